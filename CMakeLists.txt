@@ -1,0 +1,49 @@
+# Builds llama.cpp, mtmd and the loadable back ends. deps/scripts/build.ts drives it; binding.gyp builds the addon.
+cmake_minimum_required(VERSION 3.19)
+set(CMAKE_OSX_DEPLOYMENT_TARGET 13.3 CACHE STRING "")
+project(vpsg C CXX)
+
+set(CMAKE_POLICY_DEFAULT_CMP0077 NEW) # so that llama.cpp's option() calls yield to the variables below
+set(BUILD_SHARED_LIBS ON)
+set(GGML_BACKEND_DL ON)
+set(GGML_CPU_ALL_VARIANTS ON) # all are defined; only the one that suits the machine is built
+set(GGML_NATIVE OFF)
+set(GGML_OPENMP OFF)
+set(GGML_BLAS OFF)
+set(GGML_CUDA_NCCL OFF)
+set(LLAMA_ALL_WARNINGS OFF) # GCC's own AVX-512 headers set off thousands of lines
+set(LLAMA_BUILD_MTMD ON)
+set(LLAMA_SUBPROCESS OFF)
+set(MTMD_VIDEO OFF CACHE BOOL "")
+
+# The libraries travel to prebuilds/ as plain files and find each other there.
+set(CMAKE_PLATFORM_NO_VERSIONED_SONAME ON)
+set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
+if(APPLE)
+  set(CMAKE_INSTALL_RPATH "@loader_path")
+else()
+  set(CMAKE_INSTALL_RPATH "$ORIGIN")
+endif()
+
+include(deps/cmake/gpus.cmake)
+add_subdirectory(deps/llama.cpp llama.cpp EXCLUDE_FROM_ALL)
+include(deps/cmake/cpu-variants.cmake)
+
+# node-llama-cpp ships libraries with the stock names, and whichever loaded second would bind to the other's.
+set(core ggml-base ggml llama mtmd)
+foreach(library IN LISTS core)
+  set_target_properties(${library} PROPERTIES OUTPUT_NAME vpsg-${library})
+endforeach()
+
+# The generator expression keeps Visual Studio from adding a Release/ folder.
+foreach(library IN LISTS core gpu_modules cpu_modules)
+  set_target_properties(${library} PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY "$<1:${CMAKE_BINARY_DIR}/bin>"
+    RUNTIME_OUTPUT_DIRECTORY "$<1:${CMAKE_BINARY_DIR}/bin>"
+    ARCHIVE_OUTPUT_DIRECTORY "$<1:${CMAKE_BINARY_DIR}/lib>")
+endforeach()
+
+foreach(module IN LISTS cpu_modules)
+  add_custom_target(with-${module})
+  add_dependencies(with-${module} ${module} ${core} ${gpu_modules})
+endforeach()

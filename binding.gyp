@@ -1,0 +1,70 @@
+{
+  "variables": {
+    # Only where asked: a warning from a newer compiler must not stop a user's build.
+    "werror": "<!(node -p \"process.env.VPSG_WERROR ? 'true' : 'false'\")"
+  },
+  "targets": [
+    {
+      "target_name": "vpsg",
+      "sources": [
+        "native/addon.cpp",
+        "native/backends.cpp",
+        "native/encoder.cpp",
+        "native/engine.cpp",
+        "native/error.cpp",
+        "native/gguf-header.cpp",
+        "native/pixels.cpp",
+        "native/positions.cpp",
+        "native/routes.cpp",
+        "native/vocabulary.cpp"
+      ],
+      "include_dirs": [
+        "node_modules/node-addon-api",
+        "deps/llama.cpp/include",
+        "deps/llama.cpp/ggml/include",
+        "deps/llama.cpp/tools/mtmd"
+      ],
+      "defines": [
+        "NAPI_VERSION=8",
+        "NODE_ADDON_API_CPP_EXCEPTIONS",
+        "NODE_ADDON_API_CPP_EXCEPTIONS_ALL",
+        "NODE_ADDON_API_DISABLE_DEPRECATED",
+        "NODE_API_NO_EXTERNAL_BUFFERS_ALLOWED",
+        "NODE_API_SWALLOW_UNTHROWABLE_EXCEPTIONS",
+        "GGML_SHARED",
+        "LLAMA_SHARED"
+      ],
+      "cflags!": ["-fno-exceptions"],
+      "cflags_cc!": ["-fno-exceptions"],
+      # Fused multiply-adds would round the resize's weights differently from Pillow's.
+      "cflags_cc": ["-std=c++17", "-Wall", "-Wextra", "-fvisibility=hidden", "-ffp-contract=off"],
+      "xcode_settings": {
+        "CLANG_CXX_LANGUAGE_STANDARD": "c++17",
+        "GCC_ENABLE_CPP_EXCEPTIONS": "YES",
+        "GCC_SYMBOLS_PRIVATE_EXTERN": "YES",
+        "MACOSX_DEPLOYMENT_TARGET": "13.3",
+        "OTHER_CFLAGS": ["-ffp-contract=off"],
+        "OTHER_LDFLAGS": ["-Wl,-rpath,@loader_path"]
+      },
+      "msvs_settings": {
+        "VCCLCompilerTool": { "ExceptionHandling": 1, "AdditionalOptions": ["/utf-8"] }
+      },
+      "conditions": [
+        ["werror == 'true'", { "cflags_cc": ["-Werror"], "xcode_settings": { "GCC_TREAT_WARNINGS_AS_ERRORS": "YES" } }],
+        ["OS == 'linux'", { "ldflags": ["-Wl,-rpath,'$$ORIGIN'"] }],
+        [
+          "OS == 'win'",
+          {
+            "defines!": ["_HAS_EXCEPTIONS=0"],
+            "library_dirs": ["<(module_root_dir)/deps/build/lib"],
+            "libraries": ["vpsg-mtmd.lib", "vpsg-llama.lib", "vpsg-ggml.lib", "vpsg-ggml-base.lib"]
+          },
+          {
+            # Relative to build/, because make cannot take a space in the checkout's path.
+            "libraries": ["-L../deps/build/bin", "-lvpsg-mtmd", "-lvpsg-llama", "-lvpsg-ggml", "-lvpsg-ggml-base"]
+          }
+        ]
+      ]
+    }
+  ]
+}

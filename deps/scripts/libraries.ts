@@ -1,0 +1,45 @@
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { availableParallelism, totalmem } from 'node:os';
+import { parse } from 'node:path';
+import { digest, filesIn, output, run, step } from './steps.js';
+
+const OUT = 'deps/build';
+export const LIBRARIES = `${OUT}/bin`;
+
+// llama.cpp's largest files take about 1.5 GB each to compile.
+const JOBS = String(Math.max(1, Math.min(availableParallelism(), Math.floor(totalmem() / 1.5e9))));
+
+function cmakeJs(...args: string[]): void {
+  run(process.execPath, ['node_modules/cmake-js/bin/cmake-js', ...args, '--out', OUT, '--log-level', 'warn']);
+}
+
+/** The choice is remembered, because `npx vpsg` in a checkout runs the build again without the variable. */
+function chosenGpus(): string {
+  const memory = `${OUT}/gpus`;
+  mkdirSync(OUT, { recursive: true });
+  if (process.env.VPSG_GPUS) writeFileSync(memory, process.env.VPSG_GPUS.toLowerCase().replaceAll(' ', ''));
+  return existsSync(memory) ? readFileSync(memory, 'utf8') : 'auto';
+}
+
+function bestCpuModule(): string {
+  const scored = filesIn(`${OUT}/scores`).map((probe) => ({ probe, score: Number(output(probe, [])) }));
+  const { probe } = scored.reduce((best, next) => (next.score > best.score ? next : best));
+  return parse(probe).base.replace(/\.exe$/, '');
+}
+
+/** Builds llama.cpp, mtmd, the GPU back ends that have a toolkit, and the CPU variant that suits this machine. */
+export function buildLibraries(source: string): void {
+  const gpus = chosenGpus();
+  const recipe = digest(['CMakeLists.txt', ...filesIn('deps/cmake')], source, gpus, process.cwd());
+  step(`${OUT}/configured`, recipe, () => {
+    // CMake's cache holds the checkout's path and the toolkits found, and a back end no longer wanted must not linger.
+    for (const stale of ['CMakeCache.txt', 'bin', 'scores'])
+      rmSync(`${OUT}/${stale}`, { recursive: true, force: true });
+    cmakeJs('configure', `--CDVPSG_GPUS=${gpus}`);
+    cmakeJs('build', '--target', 'cpu-scores', '--parallel', JOBS);
+  });
+  // Asked anew each time: a checkout may have moved to another machine.
+  const cpu = bestCpuModule();
+  console.error(`vpsg: building llama.cpp with ${cpu}`);
+  cmakeJs('build', '--target', `with-${cpu}`, '--parallel', JOBS);
+}

@@ -1,0 +1,34 @@
+import { execFileSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+
+/** Runs a program with its output on stderr, because npm shares stdout with `pack --json` and the like. */
+export function run(program: string, args: string[], env: NodeJS.ProcessEnv = {}): void {
+  execFileSync(program, args, { stdio: ['ignore', 2, 2], env: { ...process.env, ...env } });
+}
+
+export function output(program: string, args: string[]): string {
+  return execFileSync(program, args, { encoding: 'utf8', stdio: ['ignore', 'pipe', 'pipe'] }).trim();
+}
+
+export function filesIn(folder: string): string[] {
+  return readdirSync(folder)
+    .sort()
+    .map((name) => join(folder, name));
+}
+
+export function digest(files: string[], ...facts: unknown[]): string {
+  const hash = createHash('sha256').update(JSON.stringify([files, facts]));
+  for (const file of files) hash.update(readFileSync(file));
+  return hash.digest('hex');
+}
+
+/** Does `work` unless `stamp` says that it was last finished with the same inputs. */
+export function step(stamp: string, inputs: string, work: () => void): void {
+  if (existsSync(stamp) && readFileSync(stamp, 'utf8') === inputs) return;
+  rmSync(stamp, { force: true });
+  work();
+  mkdirSync(join(stamp, '..'), { recursive: true });
+  writeFileSync(stamp, inputs);
+}

@@ -1,0 +1,37 @@
+import { statSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { outOfRange } from '../arguments.js';
+import type { Point } from '../image/geometry.js';
+import type { Pixels } from '../image/pixels.js';
+
+/** Finds what would stop the write before minutes are spent on the model. */
+export function checkOut(out: string, image: string): void {
+  if (!/\.(png|jpe?g|webp)$/i.test(out)) throw outOfRange('--out', 'a .png, .jpg or .webp file', out);
+  const [folder, existing, source] = [dirname(out), out, image].map((path) =>
+    statSync(path, { throwIfNoEntry: false, bigint: true }),
+  );
+  if (!folder?.isDirectory()) throw outOfRange('--out', 'in a folder that exists', out);
+  if (existing && existing.dev === source?.dev && existing.ino === source.ino) {
+    throw outOfRange('--out', 'another file than the screenshot, which it would overwrite', out);
+  }
+}
+
+/** Writes the image with a ring and a dot at each point. Their white edge shows on any background. */
+export async function writeMarked({ data, width, height }: Pixels, points: Point[], out: string): Promise<void> {
+  const { default: sharp } = await import('sharp');
+  const unit = Math.max(1, Math.round(Math.min(width, height) / 360));
+  const circle = (radius: number, colour: string, stroke: number): string =>
+    `<circle r="${radius * unit}" fill="none" stroke="${colour}" stroke-width="${stroke * unit}"/>`;
+  const mark = circle(12, 'white', 4) + circle(12, 'black', 2) + circle(1.5, 'white', 3) + circle(0.9, 'black', 1.8);
+  // An overlay may hang over the image's edge, but may not be larger than the image.
+  const [across, down] = [Math.min(width, 30 * unit), Math.min(height, 30 * unit)];
+  const [left, top] = [Math.floor(across / 2), Math.floor(down / 2)];
+  const input = Buffer.from(
+    `<svg xmlns="http://www.w3.org/2000/svg" width="${across}" height="${down}">` +
+      `<g transform="translate(${left + 0.5} ${top + 0.5})">${mark}</g></svg>`,
+  );
+  await sharp(data, { raw: { width, height, channels: 3 } })
+    .composite(points.map(({ x, y }) => ({ input, left: x - left, top: y - top })))
+    .removeAlpha()
+    .toFile(out);
+}

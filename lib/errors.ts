@@ -1,0 +1,26 @@
+export type VpsgErrorCode =
+  | 'CLOSED'
+  | 'DEVICE_UNAVAILABLE'
+  | 'ENGINE_FAILED'
+  | 'ENGINE_UNAVAILABLE'
+  | 'IMAGE_INVALID'
+  | 'IMAGE_NOT_FOUND'
+  | 'IMAGE_TOO_LARGE'
+  | 'MODEL_INVALID'
+  | 'MODEL_MISMATCH'
+  | 'MODEL_NOT_FOUND'
+  | 'MODEL_UNSUPPORTED'
+  | 'NOT_FINITE'
+  | 'OUT_OF_MEMORY'
+  | 'SAMPLER_FAILED';
+
+/** Every failure but misuse (`TypeError`, `RangeError`) and an abort (`signal.reason`). */
+export class VpsgError extends Error {
+  override readonly name = 'VpsgError';
+  readonly code: VpsgErrorCode;
+
+  constructor(code: VpsgErrorCode, message: string, options?: ErrorOptions) {
+    super(message, options);
+    this.code = code;
+  }
+}

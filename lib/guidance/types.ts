@@ -1,0 +1,33 @@
+export interface Guidance {
+  /** The weight of the shuffled routes on a number's first digit. */
+  alpha: number;
+  /** Each further digit multiplies that weight by this. */
+  decay: number;
+  /** One shuffled route for each. */
+  seeds: readonly number[];
+  /** Leaves out candidates whose main probability is under this share of the best one's. */
+  plausibility: number;
+}
+
+export interface Candidate {
+  /** A digit, a comma, a space or the closing bracket. */
+  token: string;
+  /** One a route, the main route first. Normalised over the whole vocabulary. */
+  logProbs: number[];
+}
+
+export interface Step {
+  /** The index of the pass in `Location.passes`. */
+  pass: number;
+  /** The answer so far, after the prefill. */
+  text: string;
+  /** The weight of the shuffled routes at this step, after decay. */
+  alpha: number;
+  /** `guidance.plausibility`, for the sampler to apply. */
+  plausibility?: number;
+  /** Every token that the state machine allows next. */
+  candidates: Candidate[];
+}
+
+/** Returns one of the step's candidates. */
+export type Sampler = (step: Step) => Candidate | Promise<Candidate>;

@@ -1,0 +1,20 @@
+import { VpsgError } from '../errors.js';
+import type { Size } from './geometry.js';
+
+const MOST_PIXELS = 100_000_000;
+const LONGEST_SIDE = 65_535;
+
+/** Rows of RGB bytes, `stride` bytes apart, that no caller can change. */
+export interface Pixels extends Size {
+  data: Uint8Array;
+  stride: number;
+}
+
+export function checkSize(name: string, { width, height }: Size): void {
+  if (width * height <= MOST_PIXELS && Math.max(width, height) <= LONGEST_SIDE) return;
+  throw new VpsgError(
+    'IMAGE_TOO_LARGE',
+    `${name} is ${width}x${height}, past the limit of ${MOST_PIXELS / 1e6} million pixels and ${LONGEST_SIDE} ` +
+      'a side. Crop it or scale it down.',
+  );
+}

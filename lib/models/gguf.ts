@@ -1,0 +1,29 @@
+import { createReadStream } from 'node:fs';
+import { text } from 'node:stream/consumers';
+import { binding, rethrow } from '../engine/addon.js';
+import { VpsgError } from '../errors.js';
+import { fileSize } from '../files.js';
+
+export interface Gguf {
+  path: string;
+  /** Its strings and 32-bit counts, as text. */
+  values: Record<string, string>;
+}
+
+/** Names what a failed download leaves behind. */
+function impostor(start: string): string {
+  if (start === '') return 'is empty. Download it again.';
+  if (/^\s*</.test(start)) return 'is an HTML page, not a GGUF file. Download the file itself, not the page about it.';
+  if (/^version \S*git-lfs/.test(start)) return 'is a Git LFS pointer, not a GGUF file. Fetch it with `git lfs pull`.';
+  return 'is not a GGUF file: it does not begin with "GGUF".';
+}
+
+/** Reads the header, and makes sure that the weights which it promises are there. */
+export async function readGguf(path: string): Promise<Gguf> {
+  const size = await fileSize(path, 'MODEL_NOT_FOUND');
+  const start = await text(createReadStream(path, { end: 255 }));
+  if (!start.startsWith('GGUF')) throw new VpsgError('MODEL_INVALID', `${path} ${impostor(start)}`);
+  const { values, bytes } = await binding().addon.readGgufHeader(path).catch(rethrow);
+  if (size >= bytes) return { path, values };
+  throw new VpsgError('MODEL_INVALID', `${path} is truncated: it has ${size} of ${bytes} bytes. Download it again.`);
+}

@@ -1,0 +1,71 @@
+import { outOfRange } from '../arguments.js';
+import { VpsgError } from '../errors.js';
+import type { Size } from '../image/geometry.js';
+
+const LONGEST_PROMPT = 16_000;
+const CONTROL_TOKENS = ['<|im_start|>', '<|im_end|>', '<|vision_start|>', '<|vision_end|>'];
+
+/** Templates, in which `{target}`, `{width}` and `{height}` are filled in. */
+export interface Prompt {
+  system: string;
+  /** Follows the image. Always plain text. */
+  user: string;
+  /** The start of the model's reply, up to and including the opening bracket. */
+  answer: string;
+}
+
+export interface PromptTokens {
+  beforeImage: Int32Array;
+  afterImage: Int32Array;
+}
+
+export interface Tokenizer {
+  /** The control and added tokens, by their spelling. */
+  readonly addedTokens: Map<string, number>;
+  /** Never yields one of those. */
+  tokenize(text: string): Promise<Int32Array>;
+}
+
+export function checkControlTokens({ addedTokens }: Tokenizer, model: string): void {
+  const missing = CONTROL_TOKENS.filter((token) => !addedTokens.has(token));
+  if (missing.length === 0) return;
+  throw new VpsgError('MODEL_UNSUPPORTED', `${model} lacks Qwen2.5-VL's control tokens ${missing.join(' ')}.`);
+}
+
+/** Cuts a template at its added tokens, which become their ids. */
+function split(template: string, added: Map<string, number>): (string | number)[] {
+  const present = [...added.keys()].filter((token) => token !== '' && template.includes(token));
+  const longestFirst = present.sort((a, b) => b.length - a.length).map((token) => token.replace(/\W/g, '\\$&'));
+  return template.split(new RegExp(`(${longestFirst.join('|')})`)).map((piece) => added.get(piece) ?? piece);
+}
+
+/** Templates are cut before they are filled, so nothing in the target can become an added token. */
+export async function tokenizePrompt(
+  { system, user, answer }: Prompt,
+  values: Size & { target: string },
+  tokenizer: Tokenizer,
+): Promise<PromptTokens> {
+  // In one pass and through a function, so that a `{width}` or `$&` in the target stays as typed.
+  const fill = (template: string): string =>
+    template.replace(/\{(target|width|height)\}/g, (_, name: keyof typeof values) => String(values[name]));
+  const { length } = fill(system + user + answer);
+  if (length > LONGEST_PROMPT) throw outOfRange('prompt', `at most ${LONGEST_PROMPT} characters once filled`, length);
+
+  const marked = (template: string): (string | number)[] => split(template, tokenizer.addedTokens);
+  const tokens = async (pieces: (string | number)[]): Promise<Int32Array> => {
+    const ids: Iterable<number>[] = [];
+    for (const piece of pieces) {
+      // Qwen's tokenizer composes accents first, and llama.cpp's does not.
+      ids.push(typeof piece === 'number' ? [piece] : await tokenizer.tokenize(fill(piece).normalize('NFC')));
+    }
+    return Int32Array.from(ids.flatMap((each) => [...each]));
+  };
+  return {
+    beforeImage: await tokens(marked(`<|im_start|>system\n${system}<|im_end|>\n<|im_start|>user\n<|vision_start|>`)),
+    afterImage: await tokens([
+      ...marked('<|vision_end|>'),
+      user,
+      ...marked(`<|im_end|>\n<|im_start|>assistant\n${answer}`),
+    ]),
+  };
+}

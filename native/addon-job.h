@@ -1,0 +1,99 @@
+// Runs work off the main thread and settles a promise with its result.
+#pragma once
+
+#include <napi.h>
+
+#include <cstring>
+#include <map>
+#include <new>
+#include <optional>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "error.h"
+#include "gguf-header.h"
+
+namespace vpsg {
+
+inline Napi::Value toJs(Napi::Env env, std::monostate) {
+  return env.Undefined();
+}
+
+// Copied, because Electron forbids external buffers.
+template <typename T>
+Napi::Value toJs(Napi::Env env, const std::vector<T>& values) {
+  auto array = Napi::TypedArrayOf<T>::New(env, values.size());
+  if (!values.empty()) std::memcpy(array.Data(), values.data(), values.size() * sizeof(T));
+  return array;
+}
+
+inline Napi::Value toJs(Napi::Env env, const std::vector<std::string>& texts) {
+  Napi::Array array = Napi::Array::New(env);
+  for (const std::string& text : texts) array.Set(array.Length(), text);
+  return array;
+}
+
+template <typename T>
+Napi::Value toJs(Napi::Env env, const std::map<std::string, T>& entries) {
+  Napi::Object object = Napi::Object::New(env);
+  for (const auto& [key, value] : entries) object.Set(key, value);
+  return object;
+}
+
+inline Napi::Value toJs(Napi::Env env, const GgufHeader& header) {
+  Napi::Object object = Napi::Object::New(env);
+  object.Set("values", toJs(env, header.values));
+  object.Set("bytes", static_cast<double>(header.bytes));
+  return object;
+}
+
+template <typename Work>
+class Job : public Napi::AsyncWorker {
+ public:
+  Job(Napi::Env env, Work work) : AsyncWorker(env, "vpsg"), work_(std::move(work)), deferred_(env) {}
+
+  Napi::Promise start(Napi::Value borrowed) {
+    if (borrowed.IsObject()) borrowed_ = Napi::Persistent(borrowed.As<Napi::Object>());
+    Queue();
+    return deferred_.Promise();
+  }
+
+ private:
+  void Execute() override {
+    try {
+      captureLogs();
+      result_ = work_();
+    } catch (const Error& error) {
+      code_ = error.code;
+      SetError(error.what());
+    } catch (const std::bad_alloc&) {
+      code_ = "OUT_OF_MEMORY";
+      SetError("The engine ran out of memory. Lower maxImageTokens, or use fewer seeds.");
+    } catch (const std::exception& error) {
+      SetError(std::string("llama.cpp failed: ") + error.what());
+    }
+  }
+
+  void OnOK() override { deferred_.Resolve(toJs(Env(), *result_)); }
+
+  void OnError(const Napi::Error& error) override {
+    error.Value().Set("code", code_);
+    deferred_.Reject(error.Value());
+  }
+
+  Work work_;
+  Napi::Promise::Deferred deferred_;
+  Napi::ObjectReference borrowed_;
+  std::optional<decltype(std::declval<Work>()())> result_;
+  const char* code_ = "ENGINE_FAILED";
+};
+
+// `borrowed` is a buffer that the work reads in place. It is kept alive until then, and must not be detached.
+template <typename Work>
+Napi::Promise runJob(Napi::Env env, Work work, Napi::Value borrowed = {}) {
+  return (new Job<Work>(env, std::move(work)))->start(borrowed);  // it deletes itself
+}
+
+}  // namespace vpsg

@@ -1,0 +1,155 @@
+// The N-API surface, typed in lib/engine/addon.ts. Every call but stop() is a job off the main thread.
+#include <napi.h>
+
+#include <climits>
+#include <memory>
+#include <mutex>
+
+#include "addon-arguments.h"
+#include "addon-job.h"
+#include "backends.h"
+#include "engine.h"
+
+namespace vpsg {
+namespace {
+
+// Shared with running jobs, which may outlive the JavaScript object.
+struct State {
+  StopFlag stop{false};
+  std::mutex turn;
+  std::unique_ptr<Engine> engine;
+
+  Engine& loaded() {
+    require(engine != nullptr, "a loaded model");
+    return *engine;
+  }
+};
+
+class EngineHandle : public Napi::ObjectWrap<EngineHandle> {
+ public:
+  using ObjectWrap::ObjectWrap;
+
+  static Napi::Function define(Napi::Env env) {
+    return DefineClass(env, "Engine",
+                       {
+                           InstanceMethod<&EngineHandle::load>("load"),
+                           InstanceMethod<&EngineHandle::tokenize>("tokenize"),
+                           InstanceMethod<&EngineHandle::added>("addedTokens"),
+                           InstanceMethod<&EngineHandle::startingWith>("tokensStartingWith"),
+                           InstanceMethod<&EngineHandle::encode>("encode"),
+                           InstanceMethod<&EngineHandle::start>("start"),
+                           InstanceMethod<&EngineHandle::advance>("advance"),
+                           InstanceMethod<&EngineHandle::stop>("stop"),
+                           InstanceMethod<&EngineHandle::unload>("unload"),
+                       });
+  }
+
+ private:
+  template <typename Work>
+  Napi::Value run(Work work, Napi::Value borrowed = {}) {
+    state_->stop = false;
+    const auto inTurn = [state = state_, work = std::move(work)] {
+      const std::lock_guard<std::mutex> lock(state->turn);
+      return work(*state);
+    };
+    return runJob(Env(), inTurn, borrowed);
+  }
+
+  Napi::Value load(const Napi::CallbackInfo& info) {
+    const auto given = info[0].As<Napi::Object>();
+    const Settings settings{toText(given["backends"]),
+                            toText(given["model"]),
+                            toText(given["projector"]),
+                            toText(given["device"]),
+                            toInt(given["threads"], 1, 512),
+                            toInt(given["batchSize"], 1, kMostImageTokens)};
+    return run([settings](State& state) {
+      state.engine = std::make_unique<Engine>(settings, state.stop);
+      return std::monostate();
+    });
+  }
+
+  Napi::Value tokenize(const Napi::CallbackInfo& info) {
+    return run([text = toText(info[0])](State& state) { return tokenizePlain(state.loaded().vocabulary(), text); });
+  }
+
+  Napi::Value added(const Napi::CallbackInfo&) {
+    return run([](State& state) { return addedTokens(state.loaded().vocabulary()); });
+  }
+
+  Napi::Value startingWith(const Napi::CallbackInfo& info) {
+    return run(
+        [prefix = toText(info[0])](State& state) { return tokensStartingWith(state.loaded().vocabulary(), prefix); });
+  }
+
+  Napi::Value encode(const Napi::CallbackInfo& info) {
+    const int columns = toInt(info[1], 1, kMostImageTokens);
+    const Grid grid{columns, toInt(info[2], 1, kMostImageTokens / columns)};
+    const int cell = toInt(info[3], 1, 64);
+    const Pixels view = toPixels(info[0], grid.columns * cell, grid.rows * cell, size_t{3} * grid.columns * cell);
+    const auto work = [view, grid](State& state) {
+      state.loaded().encode(view, grid);
+      return std::monostate();
+    };
+    return run(work, info[0]);
+  }
+
+  Napi::Value start(const Napi::CallbackInfo& info) {
+    const auto list = info[1].As<Napi::Array>();
+    std::vector<Permutation> permutations;
+    for (uint32_t i = 0; i < list.Length(); i++) permutations.push_back(toInts(list[i]));
+    return run([prefix = toInts(info[0]), permutations, room = toInt(info[2], 0, 1 << 20)](State& state) {
+      state.loaded().start(prefix, permutations, room);
+      return std::monostate();
+    });
+  }
+
+  Napi::Value advance(const Napi::CallbackInfo& info) {
+    return run([tokens = toInts(info[0]), wanted = toInts(info[1])](State& state) {
+      return state.loaded().advance(tokens, wanted);
+    });
+  }
+
+  void stop(const Napi::CallbackInfo&) { state_->stop = true; }
+
+  Napi::Value unload(const Napi::CallbackInfo&) {
+    return run([](State& state) {
+      state.engine.reset();
+      return std::monostate();
+    });
+  }
+
+  const std::shared_ptr<State> state_ = std::make_shared<State>();
+};
+
+Napi::Value resizeJob(const Napi::CallbackInfo& info) {
+  const auto side = [&](size_t i) { return toInt(info[i], 1, kLongestSide); };
+  const Pixels source = toPixels(info[0], side(1), side(2), toInt(info[3], 3, INT_MAX));
+  return runJob(
+      info.Env(), [source, width = side(4), height = side(5)] { return resize(source, width, height); }, info[0]);
+}
+
+Napi::Value ggufHeaderJob(const Napi::CallbackInfo& info) {
+  return runJob(info.Env(), [path = toText(info[0])] { return readGgufHeader(path); });
+}
+
+Napi::Value cpuFeaturesJob(const Napi::CallbackInfo& info) {
+  return runJob(info.Env(), [folder = toText(info[0])] {
+    loadBackends(folder);
+    return cpuFeatures();
+  });
+}
+
+Napi::Object init(Napi::Env env, Napi::Object exports) {
+  exports.Set("Engine", EngineHandle::define(env));
+  exports.Set("resize", Napi::Function::New(env, resizeJob));
+  exports.Set("readGgufHeader", Napi::Function::New(env, ggufHeaderJob));
+  exports.Set("cpuFeatures", Napi::Function::New(env, cpuFeaturesJob));
+  return exports;
+}
+
+}  // namespace
+
+NODE_API_MODULE(vpsg, init)
+
+}  // namespace vpsg

@@ -1,0 +1,42 @@
+// How the engine fails: by exception, with llama.cpp's own reason, and never by printing.
+#pragma once
+
+#include <atomic>
+#include <stdexcept>
+#include <string>
+
+namespace vpsg {
+
+struct Error : std::runtime_error {
+  Error(const char* code, const std::string& message) : std::runtime_error(message), code(code) {}
+  const char* code;  // a VpsgErrorCode of lib/errors.ts
+};
+
+// Refuses a call that would trip an assertion or overrun a buffer further down.
+void require(bool condition, const char* what);
+
+// Set from any thread to end the running job early.
+using StopFlag = std::atomic<bool>;
+void throwIfStopped(const StopFlag& stop);
+
+// Takes over llama.cpp's log and abort hooks, which are global to the process.
+void captureLogs();
+
+// Lives for one call into llama.cpp, and gathers the errors that the call logs on this thread.
+class LoggedErrors {
+ public:
+  LoggedErrors();
+  [[noreturn]] void raise(const char* code, const std::string& what) const;
+};
+
+// While one lives, a failed GGML_ASSERT on this thread throws instead of ending the process. llama.cpp asserts on
+// the contents of a damaged file. Only for loading: unwinding out of a threaded kernel would strand its other threads.
+class AssertionsThrow {
+ public:
+  AssertionsThrow();
+  ~AssertionsThrow();
+  AssertionsThrow(const AssertionsThrow&) = delete;
+  AssertionsThrow& operator=(const AssertionsThrow&) = delete;
+};
+
+}  // namespace vpsg

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+
+namespace vpsg {
+
+// What a GGUF file says of itself, without its weights.
+struct GgufHeader {
+  std::map<std::string, std::string> values;  // its strings and 32-bit counts, as text
+  uint64_t bytes = 0;                         // how long the file must be to hold every tensor
+};
+
+GgufHeader readGgufHeader(const std::string& path);
+
+}  // namespace vpsg

@@ -1,0 +1,27 @@
+// The hook that VPSG needs: which M-RoPE position each image token gets. Pure arithmetic.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <vector>
+
+namespace vpsg {
+
+// An image as the decoder sees it: a token a cell, in raster order.
+struct Grid {
+  int32_t columns = 0;
+  int32_t rows = 0;
+
+  int32_t cells() const { return columns * rows; }
+  // How far the image moves the positions of the text after it.
+  int32_t span() const { return std::max(columns, rows); }
+};
+
+using Position = std::array<int32_t, 4>;  // time, row, column, unused
+using Permutation = std::vector<int32_t>;
+
+// Token i takes the position of cell permutation[i], in an image that begins at position `start`.
+std::vector<Position> imagePositions(Grid grid, int32_t start, const Permutation& permutation);
+
+}  // namespace vpsg

@@ -1,0 +1,43 @@
+#include "vocabulary.h"
+
+#include <string_view>
+
+#include "error.h"
+
+namespace vpsg {
+namespace {
+
+bool isAdded(const llama_vocab* vocabulary, llama_token token) {
+  return llama_vocab_get_attr(vocabulary, token) & (LLAMA_TOKEN_ATTR_CONTROL | LLAMA_TOKEN_ATTR_USER_DEFINED);
+}
+
+}  // namespace
+
+Tokens tokenizePlain(const llama_vocab* vocabulary, const std::string& text) {
+  const auto length = static_cast<int32_t>(text.size());
+  Tokens tokens(text.size());  // a byte-level vocabulary needs a token a byte at most
+  const int32_t count = llama_tokenize(vocabulary, text.data(), length, tokens.data(), length, /*add_special=*/false,
+                                       /*parse_special=*/false);
+  require(count >= 0, "a byte-level vocabulary");
+  tokens.resize(count);
+  return tokens;
+}
+
+std::map<std::string, llama_token> addedTokens(const llama_vocab* vocabulary) {
+  std::map<std::string, llama_token> tokens;
+  for (llama_token token = 0; token < llama_vocab_n_tokens(vocabulary); token++) {
+    if (isAdded(vocabulary, token)) tokens[llama_vocab_get_text(vocabulary, token)] = token;
+  }
+  return tokens;
+}
+
+Tokens tokensStartingWith(const llama_vocab* vocabulary, const std::string& prefix) {
+  Tokens tokens;
+  for (llama_token token = 0; token < llama_vocab_n_tokens(vocabulary); token++) {
+    const std::string_view text = llama_vocab_get_text(vocabulary, token);
+    if (text.substr(0, prefix.size()) == prefix && !isAdded(vocabulary, token)) tokens.push_back(token);
+  }
+  return tokens;
+}
+
+}  // namespace vpsg
