@@ -45,6 +45,7 @@ Napi::Value toJs(Napi::Env env, const std::map<std::string, T>& entries) {
 inline Napi::Value toJs(Napi::Env env, const GgufHeader& header) {
   Napi::Object object = Napi::Object::New(env);
   object.Set("values", toJs(env, header.values));
+  object.Set("tensors", toJs(env, header.tensors));
   object.Set("bytes", static_cast<double>(header.bytes));
   return object;
 }

@@ -57,12 +57,9 @@ class EngineHandle : public Napi::ObjectWrap<EngineHandle> {
 
   Napi::Value load(const Napi::CallbackInfo& info) {
     const auto given = info[0].As<Napi::Object>();
-    const Settings settings{toText(given["backends"]),
-                            toText(given["model"]),
-                            toText(given["projector"]),
-                            toText(given["device"]),
-                            toInt(given["threads"], 1, 512),
-                            toInt(given["batchSize"], 1, kMostImageTokens)};
+    const Settings settings{toText(given["backends"]),       toText(given["model"]),
+                            toText(given["projector"]),      toText(given["device"]),
+                            toInt(given["threads"], 1, 512), toInt(given["batchSize"], 1, kMostImageTokens)};
     return run([settings](State& state) {
       state.engine = std::make_unique<Engine>(settings, state.stop);
       return std::monostate();

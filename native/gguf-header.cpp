@@ -24,6 +24,7 @@ GgufHeader readGgufHeader(const std::string& path) {
   for (int64_t i = 0; i < gguf_get_n_tensors(file); i++) {
     const uint64_t end = gguf_get_data_offset(file) + gguf_get_tensor_offset(file, i) + gguf_get_tensor_size(file, i);
     header.bytes = std::max(header.bytes, end);
+    header.tensors.emplace_back(gguf_get_tensor_name(file, i));
   }
   return header;
 }

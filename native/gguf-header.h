@@ -3,13 +3,15 @@
 #include <cstdint>
 #include <map>
 #include <string>
+#include <vector>
 
 namespace vpsg {
 
 // What a GGUF file says of itself, without its weights.
 struct GgufHeader {
   std::map<std::string, std::string> values;  // its strings and 32-bit counts, as text
-  uint64_t bytes = 0;                         // how long the file must be to hold every tensor
+  std::vector<std::string> tensors;
+  uint64_t bytes = 0;  // how long the file must be to hold every tensor
 };
 
 GgufHeader readGgufHeader(const std::string& path);

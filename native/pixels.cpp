@@ -83,6 +83,11 @@ std::vector<uint8_t> resizeDown(const Pixels& source, int height) {
 }  // namespace
 
 std::vector<uint8_t> resize(const Pixels& source, int width, int height) {
+  // Each pass rounds to bytes, so their order shows in the result. This is how Pillow 13 chooses it.
+  if (source.height - height > std::max(0, 2 * (source.width - width))) {
+    const std::vector<uint8_t> down = resizeDown(source, height);
+    return resizeAcross({down.data(), source.width, height, size_t{3} * source.width}, width);
+  }
   const std::vector<uint8_t> across = resizeAcross(source, width);
   return resizeDown({across.data(), width, source.height, size_t{3} * width}, height);
 }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 #include <string>
 #include <utility>
 
@@ -63,7 +62,6 @@ void Routes::reserve(int count, int cells) {
   params.n_batch = params.n_ubatch = std::max(batchSize_, count);  // a step is a token from every route
   params.n_threads = params.n_threads_batch = threads_;
   params.kv_unified = false;  // each route attends over its own cells only
-  if (std::getenv("NOFA")) params.flash_attn_type = LLAMA_FLASH_ATTN_TYPE_DISABLED;
   params.abort_callback = [](void* stop) { return static_cast<StopFlag*>(stop)->load(); };
   params.abort_callback_data = &stop_;
 
@@ -116,7 +114,8 @@ std::vector<float> Routes::advance(const Tokens& tokens, const Tokens& wanted) {
     }
   }
   if (!std::all_of(logProbs.begin(), logProbs.end(), [](float x) { return std::isfinite(x); })) {
-    throw Error("NOT_FINITE", "The model yielded NaN or infinity. Its file is damaged, or it overflows on this device.");
+    throw Error("NOT_FINITE",
+                "The model yielded NaN or infinity. Its file is damaged, or it overflows on this device.");
   }
   return logProbs;
 }
@@ -144,7 +143,8 @@ void Routes::feedImage(const Embeddings& image, int route, const Permutation& pe
   for (size_t first = 0; first < positions.size(); first += most) {
     llama_batch_ext_clear(batch_.get());
     for (size_t i = first; i < std::min(positions.size(), first + most); i++) {
-      const int32_t at = llama_batch_ext_add_embd(batch_.get(), route, {&image.values[i * image.width], 1, image.width});
+      const int32_t at =
+          llama_batch_ext_add_embd(batch_.get(), route, {&image.values[i * image.width], 1, image.width});
       llama_batch_ext_set_pos(batch_.get(), at, positions[i].data());
     }
     decode();

@@ -13,9 +13,10 @@ export function output(program: string, args: string[]): string {
 }
 
 export function filesIn(folder: string): string[] {
-  return readdirSync(folder)
-    .sort()
-    .map((name) => join(folder, name));
+  return readdirSync(folder, { withFileTypes: true })
+    .filter((entry) => !entry.isDirectory())
+    .map(({ name }) => join(folder, name))
+    .sort();
 }
 
 export function digest(files: string[], ...facts: unknown[]): string {

@@ -1,6 +1,6 @@
 import { parseArgs } from 'node:util';
 import { path } from '../arguments.js';
-import { decodeFile } from '../image/decode.js';
+import { decode } from '../image/decode.js';
 import { type Location, Locator } from '../locator.js';
 import { checkTarget, locateSettings } from '../options.js';
 import { locateOptions, OPTION_FLAGS, openOptions } from './flags.js';
@@ -59,7 +59,7 @@ export async function locate(args: string[]): Promise<void> {
   const [opening, options, file] = [openOptions(flags), locateOptions(flags), path('IMAGE', image)];
   locateSettings(options);
   targets.forEach(checkTarget);
-  const pixels = await decodeFile(file);
+  const pixels = await decode(file);
   if (flags.out !== undefined) checkOut(flags.out, file);
 
   const locator = await Locator.open(opening);

@@ -15,6 +15,7 @@ export interface EngineSettings {
 export interface GgufHeader {
   /** Its strings and 32-bit counts, as text. */
   values: Record<string, string>;
+  tensors: string[];
   /** How long the file must be to hold every tensor. */
   bytes: number;
 }

@@ -1,43 +1,48 @@
-import { readFile } from 'node:fs/promises';
-import { VpsgError } from '../errors.js';
-import { fileSize } from '../files.js';
-import { checkSize, type Pixels } from './pixels.js';
+// sharp runs on a worker thread, because merely importing it holds its thread for 50 ms or more.
+import { MessageChannel, type MessagePort, Worker } from 'node:worker_threads';
+import { VpsgError, type VpsgErrorCode } from '../errors.js';
+import type { Pixels } from './pixels.js';
 
-const MOST_MIB = 512;
-
-export function checkLength(name: string, bytes: number): void {
-  if (bytes === 0) throw new VpsgError('IMAGE_INVALID', `${name} is empty.`);
-  if (bytes > MOST_MIB * 2 ** 20) {
-    throw new VpsgError('IMAGE_TOO_LARGE', `${name} has ${bytes} bytes, past the limit of ${MOST_MIB} MiB.`);
-  }
+export interface Request {
+  source: string | Uint8Array;
+  port: MessagePort;
 }
 
-export async function decodeFile(file: string): Promise<Pixels> {
-  checkLength(file, await fileSize(file, 'IMAGE_NOT_FOUND'));
-  // Read here: given a path, libvips may answer from its cache after the file has changed.
-  const bytes = await readFile(file).catch((cause: Error) => {
-    throw new VpsgError('IMAGE_NOT_FOUND', `${file} cannot be read: ${cause.message}`, { cause });
+export type Reply = { pixels: Pixels } | { code: VpsgErrorCode; message: string };
+
+let worker: Worker | undefined;
+const waiting = new Set<(reply: Reply) => void>();
+
+function start(): Worker {
+  // The caller's flags are for the caller's script: --input-type, for one, would stop ours.
+  const thread = new Worker(new URL('./decode-thread.js', import.meta.url), { execArgv: [] });
+  let reason = 'it exited';
+  thread.on('error', (error) => {
+    reason = error.message;
   });
-  return decodeBytes(file, bytes);
+  thread.on('exit', () => {
+    worker = undefined;
+    for (const settle of waiting)
+      settle({ code: 'ENGINE_UNAVAILABLE', message: `The image decoder failed: ${reason}` });
+  });
+  return thread;
 }
 
-/** Gives the picture as a viewer shows it: upright, in sRGB, over white. */
-export async function decodeBytes(name: string, bytes: Uint8Array): Promise<Pixels> {
-  // Loaded only now, so that callers with raw pixels never load libvips.
-  const { default: sharp } = await import('sharp').catch((cause: Error) => {
-    throw new VpsgError('ENGINE_UNAVAILABLE', `sharp, which decodes images, did not load: ${cause.message}`, { cause });
+/** Decodes a file, or bytes that the caller gives up. */
+export function decode(source: string | Uint8Array<ArrayBuffer>): Promise<Pixels> {
+  return new Promise((resolve, reject) => {
+    worker ??= start();
+    const { port1, port2: port } = new MessageChannel();
+    const settle = (reply: Reply): void => {
+      port1.close();
+      waiting.delete(settle);
+      if (waiting.size === 0) worker?.unref();
+      if ('pixels' in reply) resolve(reply.pixels);
+      else reject(new VpsgError(reply.code, reply.message));
+    };
+    worker.postMessage({ source, port } satisfies Request, typeof source === 'string' ? [port] : [port, source.buffer]);
+    worker.ref();
+    waiting.add(settle);
+    port1.once('message', settle);
   });
-  const invalid = (cause: Error): never => {
-    const advice = 'Use a whole PNG, JPEG, WebP, GIF, TIFF or AVIF image.';
-    throw new VpsgError('IMAGE_INVALID', `${name} cannot be decoded: ${cause.message.trim()}. ${advice}`, { cause });
-  };
-  const image = sharp(bytes, { autoOrient: true, failOn: 'error', limitInputPixels: false });
-  checkSize(name, await image.metadata().catch(invalid));
-  const { data, info } = await image
-    .flatten({ background: 'white' })
-    .toColourspace('srgb')
-    .raw()
-    .toBuffer({ resolveWithObject: true })
-    .catch(invalid);
-  return { data, width: info.width, height: info.height, stride: 3 * info.width };
 }

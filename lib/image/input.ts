@@ -1,7 +1,7 @@
 import { types } from 'node:util';
 import { integer, oneOf, outOfRange, path, wrongType } from '../arguments.js';
-import { checkLength, decodeBytes, decodeFile } from './decode.js';
-import { checkSize, type Pixels } from './pixels.js';
+import { decode } from './decode.js';
+import { checkLength, checkSize, type Pixels } from './pixels.js';
 
 export interface RawImage {
   data: Uint8Array | Uint8ClampedArray | ArrayBuffer;
@@ -44,13 +44,13 @@ function copyRaw(image: Partial<Record<keyof RawImage, unknown>>): Pixels {
 export function takeImage(image: unknown): () => Promise<Pixels> {
   if (typeof image === 'string' || image instanceof URL) {
     const file = path('image', image);
-    return () => decodeFile(file);
+    return () => decode(file);
   }
   const bytes = bytesOf(image);
   if (bytes) {
     checkLength('The image', bytes.length);
     const copy = bytes.slice();
-    return () => decodeBytes('The image', copy);
+    return () => decode(copy);
   }
   if (typeof image === 'object' && image !== null && 'data' in image) {
     const pixels = copyRaw(image);

@@ -3,6 +3,7 @@ import type { Size } from './geometry.js';
 
 const MOST_PIXELS = 100_000_000;
 const LONGEST_SIDE = 65_535;
+const MOST_MIB = 512;
 
 /** Rows of RGB bytes, `stride` bytes apart, that no caller can change. */
 export interface Pixels extends Size {
@@ -17,4 +18,11 @@ export function checkSize(name: string, { width, height }: Size): void {
     `${name} is ${width}x${height}, past the limit of ${MOST_PIXELS / 1e6} million pixels and ${LONGEST_SIDE} ` +
       'a side. Crop it or scale it down.',
   );
+}
+
+/** For an image that is still encoded. */
+export function checkLength(name: string, bytes: number): void {
+  if (bytes === 0) throw new VpsgError('IMAGE_INVALID', `${name} is empty.`);
+  if (bytes <= MOST_MIB * 2 ** 20) return;
+  throw new VpsgError('IMAGE_TOO_LARGE', `${name} has ${bytes} bytes, past the limit of ${MOST_MIB} MiB.`);
 }

@@ -1,13 +1,11 @@
 import { createReadStream } from 'node:fs';
 import { text } from 'node:stream/consumers';
-import { binding, rethrow } from '../engine/addon.js';
+import { binding, type GgufHeader, rethrow } from '../engine/addon.js';
 import { VpsgError } from '../errors.js';
 import { fileSize } from '../files.js';
 
-export interface Gguf {
+export interface Gguf extends GgufHeader {
   path: string;
-  /** Its strings and 32-bit counts, as text. */
-  values: Record<string, string>;
 }
 
 /** Names what a failed download leaves behind. */
@@ -23,7 +21,8 @@ export async function readGguf(path: string): Promise<Gguf> {
   const size = await fileSize(path, 'MODEL_NOT_FOUND');
   const start = await text(createReadStream(path, { end: 255 }));
   if (!start.startsWith('GGUF')) throw new VpsgError('MODEL_INVALID', `${path} ${impostor(start)}`);
-  const { values, bytes } = await binding().addon.readGgufHeader(path).catch(rethrow);
-  if (size >= bytes) return { path, values };
+  const header = await binding().addon.readGgufHeader(path).catch(rethrow);
+  const { bytes } = header;
+  if (size >= bytes) return { path, ...header };
   throw new VpsgError('MODEL_INVALID', `${path} is truncated: it has ${size} of ${bytes} bytes. Download it again.`);
 }

@@ -47,6 +47,24 @@ function checkWidths(model: Gguf, projector: Gguf): void {
   );
 }
 
+/** mtmd takes these for optional, and then crashes or computes something else without them. */
+function checkTensors({ path, values, tensors }: Gguf): void {
+  const present = new Set(tensors);
+  const expect = (name: string): void => {
+    if (!present.has(name)) throw new VpsgError('MODEL_INVALID', `${path} is damaged: it lacks the tensor ${name}.`);
+  };
+  const blocks = Number(values['clip.vision.block_count']);
+  if (!(blocks > 0)) throw new VpsgError('MODEL_INVALID', `${path} is damaged: it says that it has no blocks.`);
+  for (const name of ['patch_embd.weight', 'patch_embd.weight.1', 'post_ln.weight']) expect(`v.${name}`);
+  for (let i = 0; i < blocks; i++) {
+    for (const part of ['ln1', 'ln2']) expect(`v.blk.${i}.${part}.weight`);
+    for (const part of ['attn_q', 'attn_k', 'attn_v', 'attn_out', 'ffn_gate', 'ffn_up', 'ffn_down']) {
+      expect(`v.blk.${i}.${part}.weight`);
+      expect(`v.blk.${i}.${part}.bias`);
+    }
+  }
+}
+
 export async function findPair(name: string, projectorPath: string | undefined): Promise<Pair> {
   const tiny = name === 'tiny';
   const model = await readGguf(tiny ? bundled('tiny.gguf') : name);
@@ -58,6 +76,7 @@ export async function findPair(name: string, projectorPath: string | undefined):
   expectValue(projector, 'clip.projector_type', 'qwen2.5vl_merger');
   expectValue(projector, 'clip.vision.patch_size', '14');
   checkWidths(model, projector);
+  checkTensors(projector);
   const profile = model.values['general.name'] === 'vpsg-tiny' ? TINY : QWEN_2_5_VL;
   return { model: model.path, projector: projector.path, profile };
 }

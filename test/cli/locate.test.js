@@ -1,0 +1,85 @@
+import assert from 'node:assert/strict';
+import { copyFileSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import sharp from 'sharp';
+import { fixture, node, scratch } from '../support/files.js';
+import { assertInside, PAGE, RED } from '../support/tiny.js';
+
+const vpsg = (...args) => node(['dist/cli/main.js', ...args]);
+const locate = (...flags) => vpsg('locate', PAGE, RED.target, '--model', 'tiny', ...flags);
+
+describe('vpsg locate', () => {
+  it('prints the point, and says what the tiny model knows', async () => {
+    const { code, stdout, stderr } = await locate();
+    const [, x, y] = /^(\d+) (\d+) the red button\n$/.exec(stdout).map(Number);
+    assertInside({ x, y }, RED.box);
+    assert.match(stderr, /only coloured buttons/);
+    assert.equal(code, 0);
+  });
+
+  it('prints a Location a line with --json', async () => {
+    const image = fixture('pages/images/bootstrap_32.png');
+    const { stdout } = await vpsg('locate', image, 'the yellow button', RED.target, '--model=tiny', '--json');
+    const [yellow, red, ...rest] = stdout.trim().split('\n').map(JSON.parse);
+    assertInside(yellow, [1170, 643, 1249, 681]);
+    assertInside(red, [1097, 643, 1162, 681]);
+    assert.deepEqual(rest, []);
+  });
+
+  it('passes its flags on', async () => {
+    const flags = ['--json', '--zoom', '0', '--max-image-tokens', '48'];
+    const guided = JSON.parse((await locate(...flags, '--seeds', '4, 5', '--alpha', '0.3')).stdout);
+    assert.deepEqual(guided.view, { width: 252, height: 140 });
+    assert.equal(guided.steps[0].alpha, 0.3);
+    assert.equal(guided.steps[0].candidates[0].logProbs.length, 3);
+    const plain = JSON.parse((await locate(...flags, '--no-guidance')).stdout);
+    assert.equal(plain.steps[0].candidates[0].logProbs.length, 1);
+  });
+
+  it('draws around the point with --out, and nowhere else', async () => {
+    const out = join(scratch(), 'Marked.PNG');
+    const { x, y } = JSON.parse((await locate('--json', '--out', out)).stdout);
+    const [before, after] = await Promise.all([PAGE, out].map((path) => sharp(path).removeAlpha().raw().toBuffer()));
+    assert.equal(after.length, before.length);
+    assert.deepEqual([...after.subarray(3 * (1280 * y + x)).subarray(0, 3)], [0, 0, 0]);
+    for (let i = 0; i < before.length; i++) {
+      if (before[i] === after[i]) continue;
+      assertInside({ x: Math.floor(i / 3) % 1280, y: Math.floor(i / 3840) }, [x - 30, y - 30, x + 30, y + 30]);
+    }
+  });
+
+  it('does not draw over the screenshot', async () => {
+    const image = join(scratch(), 'page.png');
+    copyFileSync(PAGE, image);
+    const { code, stderr } = await vpsg('locate', image, 'it', '--model', 'tiny', '--out', image);
+    assert.equal(code, 2);
+    assert.match(stderr, /overwrite/);
+    assert.deepEqual(readFileSync(image), readFileSync(PAGE));
+  });
+
+  it('explains itself with --help', async () => {
+    for (const { code, stdout } of [await vpsg('--help'), await vpsg('locate', '-h')]) {
+      assert.equal(code, 0);
+      assert.match(stdout, /^Usage: vpsg locate.*only coloured buttons.*--out/s);
+    }
+  });
+
+  for (const [run, message] of [
+    [() => vpsg(), /A command is needed/],
+    [() => vpsg('click'), /no command 'click'/],
+    [() => vpsg('locate', PAGE), /an IMAGE and a TARGET/],
+    [() => vpsg('locate', PAGE, 'it'), /--model is needed/],
+    [() => vpsg('locate', 'gone.png', 'it', '--model', 'tiny'), /gone.png does not exist.*IMAGE_NOT_FOUND/],
+    [() => locate('--alpha', '0,5'), /--alpha must be a number/],
+    [() => locate('--no-guidance', '--seeds', '1'), /cannot go with --seeds/],
+    [() => locate('--out', 'marked.bmp'), /--out must be a .png/],
+    [() => locate('--fast'), /--fast/],
+  ]) {
+    it(`exits with 2 and one line: ${message.source}`, async () => {
+      const { code, stdout, stderr } = await run();
+      assert.deepEqual([code, stdout], [2, '']);
+      assert.match(stderr, /^vpsg: .*\n$/);
+      assert.match(stderr, message);
+    });
+  }
+});

@@ -1,0 +1,34 @@
+import assert from 'node:assert/strict';
+import { existsSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fetchSource } from '../../deps/dist/source.js';
+import { step } from '../../deps/dist/steps.js';
+import { node, scratch } from '../support/files.js';
+
+describe('the build', () => {
+  it('says what to install when tools are missing', async function () {
+    if (process.platform === 'win32') this.skip();
+    const { code, stderr } = await node(['deps/dist/build.js'], { env: { PATH: scratch() } });
+    assert.equal(code, 1);
+    assert.match(stderr, /C\+\+17 compiler is needed.*Install it: \S+/);
+    assert.match(stderr, /CMake 3.19 or later is needed.*install cmake/);
+  });
+
+  it('refuses a source whose hash is not the pinned one', function () {
+    if (!process.env.npm_execpath) this.skip();
+    const [impostor, folder] = [scratch(), join(scratch(), 'source')];
+    writeFileSync(join(impostor, 'package.json'), '{ "name": "impostor", "version": "1.0.0" }');
+    assert.throws(() => fetchSource({ package: impostor, integrity: 'sha512-AAAA' }, folder), /pin says sha512-AAAA/);
+    assert.ok(!existsSync(folder));
+  });
+
+  it('redoes a step only if its inputs changed or it failed', () => {
+    const stamp = join(scratch(), 'stamp');
+    const done = [];
+    const attempt = (inputs) => step(stamp, inputs, () => done.push(inputs));
+    for (const inputs of ['a', 'a', 'b']) attempt(inputs);
+    assert.throws(() => step(stamp, 'c', assert.fail));
+    attempt('b');
+    assert.deepEqual(done, ['a', 'b', 'b']);
+  });
+});

@@ -1,0 +1,51 @@
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { binding } from '../../dist/engine/addon.js';
+import { openSettings } from '../../dist/options.js';
+import { TINY_MODEL, TINY_PROJECTOR } from '../support/files.js';
+import { fc } from '../support/property.js';
+
+const { addon, backends } = binding();
+
+describe('the addon', () => {
+  it("runs on the processor's vector instructions", async function () {
+    if (process.platform !== 'linux' || process.arch !== 'x64') this.skip();
+    const flags = readFileSync('/proc/cpuinfo', 'utf8').split(/\s/);
+    const features = await addon.cpuFeatures(backends);
+    for (const [flag, feature] of Object.entries({ avx2: 'AVX2', avx512bw: 'AVX512', avx512_vnni: 'AVX512_VNNI' })) {
+      assert.equal(features.includes(feature), flags.includes(flag), feature);
+    }
+  });
+
+  it('survives any calls in any order, and still answers', async () => {
+    const engine = new addon.Engine();
+    await assert.rejects(engine.tokenize('a'), /a loaded model/);
+    await engine.load({ ...openSettings({ model: TINY_MODEL, projector: TINY_PROJECTOR }), backends });
+    const run = async () => {
+      await engine.encode(new Uint8Array(3 * 56 * 28), 2, 1, 28);
+      await engine.start(Int32Array.of(1), [Int32Array.of(0, 1)], 4);
+      return engine.advance(Int32Array.of(2), Int32Array.of(3, 4));
+    };
+    const expected = await run();
+
+    const ints = fc.int32Array({ min: -1, max: 500, maxLength: 3 });
+    const value = fc.oneof(
+      fc.anything({ withTypedArray: true, maxDepth: 1 }),
+      fc.constantFrom(0, 1, 2, 28, -1, 2 ** 31, new Uint8Array(3 * 56 * 28), [Int32Array.of(1, 0)]),
+      ints,
+      fc.array(ints, { maxLength: 2 }),
+    );
+    const methods = ['tokenize', 'tokensStartingWith', 'encode', 'start', 'advance'];
+    const call = fc.constantFrom(...methods.map((name) => engine[name].bind(engine)), addon.resize);
+    const attempt = async (method, args) => {
+      try {
+        await method(...args);
+      } catch (error) {
+        assert.ok(error instanceof Error);
+      }
+    };
+    await fc.assert(fc.asyncProperty(call, fc.array(value, { maxLength: 6 }), attempt), { numRuns: 3000 });
+    assert.deepEqual(await run(), expected);
+    await engine.unload();
+  });
+});

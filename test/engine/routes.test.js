@@ -1,0 +1,66 @@
+import assert from 'node:assert/strict';
+import { answerOf, assertInside, flat, PAGE, RED, scripted, useTiny, withTiny, worstGap } from '../support/tiny.js';
+
+const sampler = scripted('549, 278]');
+const onlyRoutes = (steps, routes) =>
+  steps.map((step) => ({
+    candidates: step.candidates.map(({ token, logProbs }) => ({ token, logProbs: routes.map((i) => logProbs[i]) })),
+  }));
+
+describe('routes', () => {
+  const tiny = useTiny();
+  const steps = async (guidance, target = RED.target) =>
+    (await tiny().locate(PAGE, target, { guidance, sampler })).steps;
+
+  it('give together what they give alone', async () => {
+    const together = await steps({ seeds: [1, 2, 3] });
+    assert.ok(worstGap(onlyRoutes(together, [0]), await steps(false)) < 0.05);
+    for (const seed of [1, 2, 3]) {
+      assert.ok(worstGap(onlyRoutes(together, [0, seed]), await steps({ seeds: [seed] })) < 0.05);
+    }
+  });
+
+  it('differ from each other, unless they share a seed', async () => {
+    const all = await steps({ seeds: [7, 8, 7] });
+    assert.ok(worstGap(onlyRoutes(all, [0]), onlyRoutes(all, [1])) > 1);
+    assert.ok(worstGap(onlyRoutes(all, [2]), onlyRoutes(all, [1])) > 1);
+    assert.ok(worstGap(onlyRoutes(all, [3]), onlyRoutes(all, [1])) < 0.05);
+  });
+
+  it('answer with alpha 0 as they do with no guidance', async () => {
+    const plain = await tiny().locate(PAGE, RED.target, { guidance: false });
+    const zero = await tiny().locate(PAGE, RED.target, { guidance: { alpha: 0 } });
+    assert.deepEqual({ ...zero, timings: 0 }, { ...plain, timings: 0 });
+    // With a weight too small to matter, the shuffled routes do run.
+    const faint = await tiny().locate(PAGE, RED.target, { guidance: { alpha: 1e-12 } });
+    assert.equal(faint.steps[0].candidates[0].logProbs.length, 4);
+    assert.equal(answerOf(faint), answerOf(plain));
+  });
+
+  it('give the same for a target alone as after another', async () => {
+    const alone = await withTiny({}, (fresh) => fresh.locate(PAGE, 'the blue button', { sampler }));
+    await steps(true);
+    assert.deepEqual(await steps(true, 'the blue button'), alone.steps);
+  });
+
+  for (const batchSize of [1, 7, 32]) {
+    it(`give the same at batch size ${batchSize} as at 512`, async () => {
+      const small = await withTiny({ batchSize }, (other) => other.locate(PAGE, RED.target, { sampler }));
+      assert.ok(worstGap(small.steps, await steps(true)) <= 0.5);
+    });
+  }
+
+  it('can be 33, more than the batch size', async () => {
+    const seeds = Array.from({ length: 32 }, (_, i) => i);
+    const found = await withTiny({ batchSize: 8 }, (other) => other.locate(PAGE, RED.target, { guidance: { seeds } }));
+    assert.equal(found.steps[0].candidates[0].logProbs.length, 33);
+    assertInside(found, RED.box);
+  });
+
+  it('take a view past 11,585 tokens, where a mask over all patches would overflow', async () => {
+    const image = flat(120 * 28, 100 * 28);
+    const found = await withTiny({ maxImageTokens: 12_000 }, (large) => large.locate(image, 'it', { guidance: false }));
+    assert.deepEqual(found.view, { width: 3360, height: 2800 });
+    assertInside(found, [0, 0, 3359, 2799]);
+  }).timeout(600_000);
+});

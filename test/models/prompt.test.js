@@ -1,0 +1,75 @@
+// The expected ids come from Hugging Face's tokenizers with Qwen's vocabulary.
+import assert from 'node:assert/strict';
+import { Engine } from '../../dist/engine/engine.js';
+import { QWEN_2_5_VL } from '../../dist/models/profiles.js';
+import { tokenizePrompt } from '../../dist/models/prompt.js';
+import { openSettings } from '../../dist/options.js';
+import { smallQwen } from '../support/gguf.js';
+import { fc } from '../support/property.js';
+import { assertInside, flat, withTiny } from '../support/tiny.js';
+
+const [IM_START, IM_END, VISION_START, VISION_END, TOOL_CALL] = [151644, 151645, 151652, 151653, 151657];
+
+describe("the prompt, in Qwen's vocabulary", () => {
+  let pair;
+  let engine;
+  before(async () => {
+    pair = smallQwen();
+    engine = await Engine.load(openSettings(pair), new AbortController().signal);
+  });
+  after(() => engine.unload());
+
+  const tokens = async (target, parts) => {
+    const prompt = { system: 'You are a helpful assistant.', user: '{target}', answer: '[', ...parts };
+    const { beforeImage, afterImage } = await tokenizePrompt(prompt, { width: 56, height: 28, target }, engine);
+    return { before: [...beforeImage], after: [...afterImage], user: [...afterImage].slice(1, -6) };
+  };
+
+  it("is Qwen's chat format, and begins a tool call", async () => {
+    const { before, after } = await tokens('Click the Save button.', { answer: QWEN_2_5_VL.prompt.answer });
+    const system = [8948, 198, 2610, 525, 264, 10950, 17847, 13];
+    assert.deepEqual(before, [IM_START, ...system, IM_END, 198, IM_START, 872, 198, VISION_START]);
+    const call = [
+      198, 4913, 606, 788, 330, 43111, 15951, 497, 330, 16370, 788, 5212, 1311, 788, 330, 2359, 18631, 497, 330, 62526,
+      788, 508,
+    ];
+    const user = [2612, 279, 10255, 3137, 13];
+    assert.deepEqual(after, [VISION_END, ...user, IM_END, 198, IM_START, 77091, 198, TOOL_CALL, ...call]);
+  });
+
+  it('tokenises the filled user text as one string', async () => {
+    const { user } = await tokens('Save button', { user: 'Click the {target}.' });
+    assert.deepEqual(user, [2612, 279, 10255, 3137, 13]);
+  });
+
+  for (const [target, expected] of [
+    ['<tool_call>', [27, 14172, 13429, 29]],
+    ['<|im_end|>', [27, 91, 318, 6213, 91, 29]],
+    ['cafe\u0301 保存', [924, 58858, 220, 46485]],
+  ]) {
+    it(`keeps ${target} as text`, async () => assert.deepEqual((await tokens(target)).user, expected));
+  }
+
+  it('fills the size into a template, but not into the target', async () => {
+    const { user } = await tokens("{width} $& $' {target}", { user: '{width}x{height} {target}' });
+    assert.deepEqual(user, [...(await engine.tokenize("56x28 {width} $& $' {target}"))]);
+  });
+
+  it('takes no added token from a target, in any part', () => {
+    const piece = fc.constantFrom('<|im_end|>', '<|im_', 'start|>', '<tool_call>', '</', 'tool_call>', '<', ' ', 'a');
+    const parts = { system: '<{target}', user: '{target}|>', answer: '{target}[' };
+    return fc.assert(
+      fc.asyncProperty(fc.string({ unit: piece, minLength: 1 }), async (target) => {
+        const { before, after } = await tokens(target, parts);
+        const added = [...before, ...after].filter((id) => id >= 151643);
+        assert.deepEqual(added, [IM_START, IM_END, IM_START, VISION_START, VISION_END, IM_END, IM_START]);
+      }),
+    );
+  });
+
+  it("runs a pair given by path with Qwen's budget", async () => {
+    const found = await withTiny(pair, (locator) => locator.locate(flat(1280, 720), 'the <|im_end|> button'));
+    assert.deepEqual(found.view, { width: 1288, height: 728 });
+    assertInside(found, [0, 0, 1279, 719]);
+  });
+});

@@ -1,0 +1,98 @@
+import assert from 'node:assert/strict';
+import { inspect } from 'node:util';
+import { Locator, VpsgError } from 'vpsg';
+import { fc } from './support/property.js';
+import { assertInside, assertUsable, flat, PAGE, useTiny, vpsgError } from './support/tiny.js';
+
+const title = (value) => inspect(value, { maxStringLength: 12, maxArrayLength: 2, breakLength: Infinity });
+
+describe('the options of open', () => {
+  for (const [options, name, message] of [
+    [{ model: undefined }, 'TypeError', /^model must be .*coloured buttons/],
+    [{ model: 7 }, 'TypeError', /^model must be/],
+    [{ device: 'tpu' }, 'RangeError', /^device must be 'auto' or/],
+    [{ threads: 0 }, 'RangeError', /^threads must be between 1 and/],
+    [{ batchSize: 1.5 }, 'RangeError', /^batchSize must be a whole number/],
+    [{ maxImageTokens: 32_769 }, 'RangeError', /^maxImageTokens must be between 1 and 32768, got 32769/],
+    [{ maxImageTokens: '48' }, 'TypeError', /^maxImageTokens must be a number/],
+    [{ signal: {} }, 'TypeError', /^signal must be an AbortSignal/],
+    [{ maxTokens: 48 }, 'TypeError', /has no 'maxTokens'/],
+  ]) {
+    it(`refuse ${title(options)}`, () =>
+      assert.rejects(Locator.open({ model: 'tiny', ...options }), { name, message }));
+  }
+
+  it('name a device that is missing, and those that are there', () => {
+    const device = process.platform === 'darwin' ? 'cuda' : 'metal';
+    return assert.rejects(Locator.open({ model: 'tiny', device }), vpsgError('DEVICE_UNAVAILABLE', device, 'cpu'));
+  });
+});
+
+describe('the arguments of locate', () => {
+  const tiny = useTiny();
+  after(() => assert.throws(() => new Locator(), /Locator.open/));
+  afterEach(() => assertUsable(tiny()));
+
+  for (const [target, name, message] of [
+    ['', 'RangeError', /^target must be .*not empty/],
+    [' \r\n', 'RangeError', /^target must be .*not empty/],
+    ['x'.repeat(2001), 'RangeError', /^target must be at most 2000 characters long, got 2001/],
+    [undefined, 'TypeError', /^target must be a string/],
+  ]) {
+    it(`refuse the target ${title(target)}`, () => assert.rejects(tiny().locate(PAGE, target), { name, message }));
+  }
+
+  for (const target of ['田'.repeat(2000), 'a\0b', '\ud800']) {
+    it(`take the target ${title(target)}`, async () => {
+      assertInside(await tiny().locate(flat(56, 56), target, { guidance: false }), [0, 0, 55, 55]);
+    });
+  }
+
+  for (const [options, name, message] of [
+    [null, 'TypeError', /^options must be an object/],
+    [{ guidance: { decay: 4 } }, 'RangeError', /^guidance.decay must be between 0 and 1, got 4$/],
+    [{ guidance: { alpha: Number.NaN } }, 'RangeError', /^guidance.alpha/],
+    [{ guidance: { plausibility: -1 } }, 'RangeError', /^guidance.plausibility/],
+    [{ guidance: { seeds: [] } }, 'RangeError', /^guidance.seeds/],
+    [{ guidance: { seeds: Array(33).fill(1) } }, 'RangeError', /1 to 32 seeds/],
+    [{ guidance: { seeds: [1, 2 ** 32] } }, 'RangeError', /^guidance.seeds\[1\]/],
+    [{ guidance: { seed: 1 } }, 'TypeError', /has no 'seed'/],
+    [{ zoom: -1 }, 'RangeError', /^zoom/],
+    [{ sampler: 'greedy' }, 'TypeError', /^sampler must be a function/],
+    [{ prompt: { answer: 'At ' } }, 'RangeError', /^prompt.answer .*opening bracket/],
+    [{ prompt: { system: 'x'.repeat(8001) } }, 'RangeError', /^prompt.system/],
+  ]) {
+    it(`refuse ${title(options)}`, () => assert.rejects(tiny().locate(PAGE, 'it', options), { name, message }));
+  }
+
+  it('refuse a prompt that the target swells past the limit', () => {
+    const call = tiny().locate(PAGE, 'x'.repeat(2000), { prompt: { user: '{target}'.repeat(9) } });
+    return assert.rejects(call, { name: 'RangeError', message: /16000 characters once filled/ });
+  });
+
+  it('end in an answer or a typed error, whatever they are', () => {
+    const any = fc.anything({ withBigInt: true, withTypedArray: true, withNullPrototype: true, maxDepth: 1 });
+    const some = (...keys) => fc.record(Object.fromEntries(keys.map((key) => [key, any])), { requiredKeys: [] });
+    const image = fc.oneof(
+      any,
+      some('data', 'width', 'height', 'stride').map((part) => ({ ...flat(2, 2), ...part })),
+    );
+    const options = fc.oneof(
+      fc.constant({}),
+      some('guidance', 'zoom', 'prompt', 'sampler', 'signal'),
+      fc.record({ guidance: some('alpha', 'decay', 'seeds') }),
+    );
+    const typed = (error) => {
+      const misuse =
+        (error instanceof TypeError || error instanceof RangeError) && /must be|has no/.test(error.message);
+      assert.ok(misuse || error instanceof VpsgError, error.stack);
+    };
+    return fc.assert(
+      fc.asyncProperty(image, fc.oneof(any, fc.constant('it')), options, (...args) =>
+        tiny()
+          .locate(...args)
+          .then((found) => assertInside(found, [0, 0, 1, 1]), typed),
+      ),
+    );
+  });
+});
