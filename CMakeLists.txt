@@ -28,6 +28,7 @@ endif()
 include(deps/cmake/gpus.cmake)
 add_subdirectory(deps/llama.cpp llama.cpp EXCLUDE_FROM_ALL)
 include(deps/cmake/cpu-variants.cmake)
+include(deps/cmake/kernels.cmake)
 
 # node-llama-cpp ships libraries with the stock names, and whichever loaded second would bind to the other's.
 set(core ggml-base ggml llama mtmd)

@@ -9,6 +9,7 @@
       "sources": [
         "native/addon.cpp",
         "native/backends.cpp",
+        "native/context.cpp",
         "native/encoder.cpp",
         "native/engine.cpp",
         "native/error.cpp",

@@ -15,6 +15,11 @@ export function outOfRange(name: string, expected: string, value: unknown): Rang
   return new RangeError(`${name} must be ${expected}, got ${show(value)}`);
 }
 
+export function boolean(name: string, value: unknown): boolean {
+  if (typeof value !== 'boolean') throw wrongType(name, 'true or false', value);
+  return value;
+}
+
 export function number(name: string, value: unknown, least: number, most: number): number {
   if (typeof value !== 'number') throw wrongType(name, 'a number', value);
   if (!(value >= least && value <= most)) throw outOfRange(name, `between ${least} and ${most}`, value);

@@ -1,42 +1,21 @@
 import { Engine } from './engine/engine.js';
 import { VpsgError } from './errors.js';
-import { writeAnswer } from './guidance/loop.js';
-import { routePermutations } from './guidance/permutation.js';
-import { defaultSampler } from './guidance/scores.js';
-import { closerOf, longestAnswer } from './guidance/state-machine.js';
-import type { Sampler, Step } from './guidance/types.js';
-import { type Point, type Rectangle, type Size, toImage, viewOf } from './image/geometry.js';
+import { pointOf } from './guidance/state-machine.js';
+import type { Answer } from './guidance/types.js';
+import { type Point, type Rectangle, type Size, toImage } from './image/geometry.js';
 import { type ImageInput, takeImage } from './image/input.js';
 import type { Pixels } from './image/pixels.js';
+import { type Call, Look } from './look.js';
 import { findPair } from './models/pair.js';
 import type { Profile } from './models/profiles.js';
-import { checkControlTokens, tokenizePrompt } from './models/prompt.js';
-import {
-  checkTarget,
-  type LocateOptions,
-  type LocateSettings,
-  locateSettings,
-  type OpenOptions,
-  openSettings,
-} from './options.js';
+import { checkControlTokens } from './models/prompt.js';
+import { type LocateOptions, locateSettings, type OpenOptions, openSettings, targetOf, targetsOf } from './options.js';
 import { Queue, untilAborted } from './queue.js';
+import { Stopwatch, type Timings } from './stopwatch.js';
 
 export interface Pass extends Point {
   /** The part of the image that the model was shown. */
   window: Rectangle;
-}
-
-/** Milliseconds, without the wait in the queue. */
-export interface Timings {
-  /** Reading and decoding the image, and tokenising the prompt. */
-  input: number;
-  /** Resizing, and the vision encoder. */
-  encode: number;
-  /** The prompt and the image through every route. */
-  prefill: number;
-  /** The steps of the answer, with the sampler's time. */
-  answer: number;
-  total: number;
 }
 
 /** `x` and `y` are whole pixels, inside the image as it was given. */
@@ -44,9 +23,21 @@ export interface Location extends Point {
   /** The size at which the model saw the image. */
   view: Size;
   passes: Pass[];
-  /** The answer token by token, in pixels of the view. */
-  steps: (Step & { token: string })[];
+  /** The choices that made the answer, in pixels of the view. A token that was the only one allowed has no step. */
+  steps: Answer['steps'];
   timings: Timings;
+}
+
+async function locateAll(image: Pixels, targets: string[], call: Call): Promise<Location[]> {
+  const look = await Look.at(image, call);
+  const answers = await look.answers(targets);
+  const view = { width: look.view.width, height: look.view.height };
+  return targets.map((target) => {
+    const { text, steps } = answers.get(target) as Answer;
+    const point = toImage(pointOf(text, view), view, image);
+    const passes = [{ window: { x: 0, y: 0, width: image.width, height: image.height }, ...point }];
+    return { ...point, view: { ...view }, passes, steps, timings: { ...call.stopwatch.timings } };
+  });
 }
 
 /** A loaded model that turns a screenshot and a description into a point. Its calls queue. */
@@ -92,11 +83,29 @@ export class Locator {
    * const { x, y } = await locator.locate('screen.png', 'the Save button');
    */
   async locate(image: ImageInput, target: string, options?: LocateOptions): Promise<Location> {
-    if (this.#closed) throw new VpsgError('CLOSED', 'This locator is closed. Open another with Locator.open().');
-    checkTarget(target);
-    const settings = locateSettings(options);
-    const pixels = takeImage(image);
-    return this.#queue.run((signal) => this.#look(pixels, target, settings, signal), settings.signal);
+    const [location] = await this.locateMany(image, [targetOf('target', target)], options);
+    return location as Location;
+  }
+
+  /**
+   * Points at each of `targets`, which go through the model together.
+   *
+   * @example
+   * const [name, save] = await locator.locateMany('screen.png', ['the Name field', 'the Save button']);
+   */
+  async locateMany(image: ImageInput, targets: readonly string[], options?: LocateOptions): Promise<Location[]> {
+    const list = targetsOf(targets);
+    return this.#run(image, options, async (pixels, call) => (list.length > 0 ? locateAll(pixels, list, call) : []));
+  }
+
+  /**
+   * Does the image's work ahead of the target, so that a call with the same options costs only its text.
+   *
+   * @example
+   * const [, target] = await Promise.all([locator.prepare(screen), askWhatToClick()]);
+   */
+  async prepare(image: ImageInput, options?: LocateOptions): Promise<void> {
+    return this.#run(image, options, async (pixels, call) => (await Look.at(pixels, call)).prepare());
   }
 
   /**
@@ -117,49 +126,17 @@ export class Locator {
     return this.close();
   }
 
-  async #look(
-    pixels: () => Promise<Pixels>,
-    target: string,
-    { guidance, prompt: overrides, sampler: given = defaultSampler }: LocateSettings,
-    signal: AbortSignal,
-  ): Promise<Location> {
-    const { cell, maxImageTokens } = this.#profile;
-    const began = performance.now();
-    const image = await pixels();
-    const view = viewOf(image, cell, maxImageTokens);
-    const templates = { ...this.#profile.prompt, ...overrides };
-    const prompt = await tokenizePrompt(templates, { ...view, target }, this.#engine);
-    const read = performance.now();
-
-    await this.#engine.encode(image, view, cell, signal);
-    const encoded = performance.now();
-
-    const closer = closerOf(templates.answer);
-    const permutations = routePermutations((view.width / cell) * (view.height / cell), guidance.seeds);
-    const routes = await this.#engine.start({ prompt, permutations, closer, room: longestAnswer(view) }, signal);
-    const prefilled = performance.now();
-
-    // A sampler that never settles must not hold the queue after an abort.
-    const sampler: Sampler = (step) => {
-      signal.throwIfAborted();
-      return untilAborted(Promise.resolve(given(step)), signal);
-    };
-    const answer = await writeAnswer(routes, { range: view, closer, guidance, sampler });
-    const ended = performance.now();
-
-    const point = toImage(answer.point, view, image);
-    return {
-      ...point,
-      view,
-      passes: [{ window: { x: 0, y: 0, width: image.width, height: image.height }, ...point }],
-      steps: answer.steps,
-      timings: {
-        input: read - began,
-        encode: encoded - read,
-        prefill: prefilled - encoded,
-        answer: ended - prefilled,
-        total: ended - began,
-      },
-    };
+  #run<T>(image: unknown, options: unknown, work: (pixels: Pixels, call: Call) => Promise<T>): Promise<T> {
+    if (this.#closed) throw new VpsgError('CLOSED', 'This locator is closed. Open another with Locator.open().');
+    const settings = locateSettings(options);
+    const pixels = takeImage(image);
+    return this.#queue.run(async (signal) => {
+      const call = { engine: this.#engine, profile: this.#profile, settings, signal, stopwatch: new Stopwatch() };
+      try {
+        return await work(await pixels(), call);
+      } finally {
+        await this.#engine.trim();
+      }
+    }, settings.signal);
   }
 }

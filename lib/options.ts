@@ -1,12 +1,13 @@
 // The options of the public calls: their types, limits and defaults.
 import { availableParallelism } from 'node:os';
-import { fields, integer, number, oneOf, outOfRange, path, text, wrongType } from './arguments.js';
+import { boolean, fields, integer, number, oneOf, outOfRange, path, text, wrongType } from './arguments.js';
 import type { Guidance, Sampler } from './guidance/types.js';
 import type { Prompt } from './models/prompt.js';
 
 const DEVICES = ['auto', 'cpu', 'cuda', 'metal', 'vulkan'] as const;
 const MOST_IMAGE_TOKENS = 32_768;
 const MOST_SEEDS = 32;
+const MOST_TARGETS = 1_000;
 const LONGEST_TARGET = 2_000;
 
 export type Device = (typeof DEVICES)[number];
@@ -24,6 +25,10 @@ export interface OpenOptions {
   batchSize?: number;
   /** Larger images are shrunk to this many 28 px cells. Default: 256 for tiny, 2048 for Qwen. */
   maxImageTokens?: number;
+  /** The most memory kept for recent screenshots. Default: 1 GiB. */
+  cacheBytes?: number;
+  /** `true` converts no weights for speed. */
+  exactWeights?: boolean;
   signal?: AbortSignal;
 }
 
@@ -52,6 +57,8 @@ export interface OpenSettings {
   threads: number;
   batchSize: number;
   maxImageTokens: number | undefined;
+  cacheBytes: number;
+  exactWeights: boolean;
   signal: AbortSignal | undefined;
 }
 
@@ -68,9 +75,10 @@ function signalOf(value: unknown): AbortSignal | undefined {
 }
 
 export function openSettings(options: unknown): OpenSettings {
-  const keys = ['model', 'projector', 'device', 'threads', 'batchSize', 'maxImageTokens', 'signal'];
+  const keys = ['model', 'projector', 'device', 'threads', 'batchSize', 'maxImageTokens', 'cacheBytes', 'exactWeights', 'signal'];
   const given = fields('options', options, keys);
   const { model, projector, device = 'auto', threads = 16, batchSize = 512, maxImageTokens } = given;
+  const { cacheBytes = 2 ** 30, exactWeights = false } = given;
   if (!model) throw wrongType('model', "the path of a GGUF, or 'tiny' (it knows only coloured buttons)", model);
   return {
     model: model === 'tiny' ? model : path('model', model),
@@ -81,6 +89,8 @@ export function openSettings(options: unknown): OpenSettings {
     batchSize: integer('batchSize', batchSize, 1, MOST_IMAGE_TOKENS),
     maxImageTokens:
       maxImageTokens === undefined ? undefined : integer('maxImageTokens', maxImageTokens, 1, MOST_IMAGE_TOKENS),
+    cacheBytes: number('cacheBytes', cacheBytes, 0, Infinity),
+    exactWeights: boolean('exactWeights', exactWeights),
     signal: signalOf(given.signal),
   };
 }
@@ -95,14 +105,15 @@ function seedsOf(value: unknown): number[] {
 
 function guidanceOf(value: unknown): Guidance {
   const options = typeof value === 'boolean' ? { alpha: value ? undefined : 0 } : value;
-  const given = fields('guidance', options, ['alpha', 'decay', 'seeds', 'shuffle', 'plausibility']);
-  const { alpha = 0.55, decay = 0.4, seeds = [1, 2, 3], shuffle = 'decoder', plausibility = 0 } = given;
+  const given = fields('guidance', options, ['alpha', 'decay', 'seeds', 'shuffle', 'plausibility', 'lazy']);
+  const { alpha = 0.55, decay = 0.4, seeds = [1, 2, 3], shuffle = 'decoder', plausibility = 0, lazy = false } = given;
   oneOf('guidance.shuffle', shuffle, ['decoder']);
   const guidance = {
     alpha: number('guidance.alpha', alpha, 0, 100),
     decay: number('guidance.decay', decay, 0, 1),
     seeds: seedsOf(seeds),
     plausibility: number('guidance.plausibility', plausibility, 0, 1),
+    lazy: boolean('guidance.lazy', lazy),
   };
   // Routes that carry no weight are not worth their prefill.
   return guidance.alpha === 0 ? { ...guidance, seeds: [] } : guidance;
@@ -134,8 +145,14 @@ export function locateSettings(options: unknown = {}): LocateSettings {
   };
 }
 
-export function checkTarget(target: unknown): void {
-  if (text('target', target, LONGEST_TARGET).trim() === '') {
-    throw outOfRange('target', "a description such as 'the Save button', not empty", target);
-  }
+export function targetOf(name: string, value: unknown): string {
+  const target = text(name, value, LONGEST_TARGET);
+  if (target.trim() === '') throw outOfRange(name, "a description such as 'the Save button', not empty", target);
+  return target;
+}
+
+export function targetsOf(value: unknown): string[] {
+  if (!Array.isArray(value)) throw wrongType('targets', 'an array of strings', value);
+  if (value.length > MOST_TARGETS) throw outOfRange('targets', `at most ${MOST_TARGETS} long`, value.length);
+  return Array.from(value, (target, i) => targetOf(`targets[${i}]`, target));
 }

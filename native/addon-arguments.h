@@ -38,6 +38,13 @@ inline std::vector<int32_t> toInts(Napi::Value value) {
   return {array.Data(), array.Data() + array.ElementLength()};
 }
 
+inline std::vector<std::vector<int32_t>> toIntLists(Napi::Value value) {
+  const auto array = value.As<Napi::Array>();
+  std::vector<std::vector<int32_t>> lists;
+  for (uint32_t i = 0; i < array.Length(); i++) lists.push_back(toInts(array[i]));
+  return lists;
+}
+
 // Borrows `data`, which holds `height` rows of `width` RGB pixels.
 inline Pixels toPixels(Napi::Value data, int width, int height, size_t stride) {
   const auto bytes = toTypedArray<uint8_t>(data, napi_uint8_array);

@@ -21,6 +21,10 @@ inline Napi::Value toJs(Napi::Env env, std::monostate) {
   return env.Undefined();
 }
 
+inline Napi::Value toJs(Napi::Env env, size_t count) {
+  return Napi::Number::New(env, static_cast<double>(count));
+}
+
 // Copied, because Electron forbids external buffers.
 template <typename T>
 Napi::Value toJs(Napi::Env env, const std::vector<T>& values) {

@@ -13,6 +13,10 @@
 namespace vpsg {
 namespace {
 
+int toId(Napi::Value value) {
+  return toInt(value, 0, INT_MAX);
+}
+
 // Shared with running jobs, which may outlive the JavaScript object.
 struct State {
   StopFlag stop{false};
@@ -37,6 +41,9 @@ class EngineHandle : public Napi::ObjectWrap<EngineHandle> {
                            InstanceMethod<&EngineHandle::added>("addedTokens"),
                            InstanceMethod<&EngineHandle::startingWith>("tokensStartingWith"),
                            InstanceMethod<&EngineHandle::encode>("encode"),
+                           InstanceMethod<&EngineHandle::readText>("readText"),
+                           InstanceMethod<&EngineHandle::readImage>("readImage"),
+                           InstanceMethod<&EngineHandle::release>("release"),
                            InstanceMethod<&EngineHandle::start>("start"),
                            InstanceMethod<&EngineHandle::advance>("advance"),
                            InstanceMethod<&EngineHandle::stop>("stop"),
@@ -59,7 +66,7 @@ class EngineHandle : public Napi::ObjectWrap<EngineHandle> {
     const auto given = info[0].As<Napi::Object>();
     const Settings settings{toText(given["backends"]),       toText(given["model"]),
                             toText(given["projector"]),      toText(given["device"]),
-                            toInt(given["threads"], 1, 512), toInt(given["batchSize"], 1, kMostImageTokens)};
+                            toInt(given["threads"], 1, 512), toInt(given["batchSize"], 1, kMostImageTokens), given.Get("exactWeights").ToBoolean()};
     return run([settings](State& state) {
       state.engine = std::make_unique<Engine>(settings, state.stop);
       return std::monostate();
@@ -80,29 +87,39 @@ class EngineHandle : public Napi::ObjectWrap<EngineHandle> {
   }
 
   Napi::Value encode(const Napi::CallbackInfo& info) {
-    const int columns = toInt(info[1], 1, kMostImageTokens);
-    const Grid grid{columns, toInt(info[2], 1, kMostImageTokens / columns)};
-    const int cell = toInt(info[3], 1, 64);
-    const Pixels view = toPixels(info[0], grid.columns * cell, grid.rows * cell, size_t{3} * grid.columns * cell);
-    const auto work = [view, grid](State& state) {
-      state.loaded().encode(view, grid);
+    const int columns = toInt(info[2], 1, kMostImageTokens);
+    const Grid grid{columns, toInt(info[3], 1, kMostImageTokens / columns)};
+    const int cell = toInt(info[4], 1, 64);
+    const Pixels view = toPixels(info[1], grid.columns * cell, grid.rows * cell, size_t{3} * grid.columns * cell);
+    return run([id = toId(info[0]), view, grid](State& state) { return state.loaded().encode(id, view, grid); }, info[1]);
+  }
+
+  Napi::Value readText(const Napi::CallbackInfo& info) {
+    return run([id = toId(info[0]), tokens = toInts(info[1])](State& state) { return state.loaded().readText(id, tokens); });
+  }
+
+  Napi::Value readImage(const Napi::CallbackInfo& info) {
+    return run([id = toId(info[0]), before = toId(info[1]), image = toId(info[2]), permutation = toInts(info[3])](
+                   State& state) { return state.loaded().readImage(id, before, image, permutation); });
+  }
+
+  Napi::Value release(const Napi::CallbackInfo& info) {
+    return run([ids = toInts(info[0])](State& state) {
+      for (const int id : ids) state.loaded().release(id);
       return std::monostate();
-    };
-    return run(work, info[0]);
+    });
   }
 
   Napi::Value start(const Napi::CallbackInfo& info) {
-    const auto list = info[1].As<Napi::Array>();
-    std::vector<Permutation> permutations;
-    for (uint32_t i = 0; i < list.Length(); i++) permutations.push_back(toInts(list[i]));
-    return run([prefix = toInts(info[0]), permutations, room = toInt(info[2], 0, 1 << 20)](State& state) {
-      state.loaded().start(prefix, permutations, room);
+    const int answers = toInt(info[1], 1, kMostSequences);
+    return run([routes = toInts(info[0]), answers, room = toInt(info[2], 0, 1 << 20)](State& state) {
+      state.loaded().start(routes, answers, room);
       return std::monostate();
     });
   }
 
   Napi::Value advance(const Napi::CallbackInfo& info) {
-    return run([tokens = toInts(info[0]), wanted = toInts(info[1])](State& state) {
+    return run([tokens = toIntLists(info[0]), wanted = toInts(info[1])](State& state) {
       return state.loaded().advance(tokens, wanted);
     });
   }

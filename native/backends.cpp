@@ -53,6 +53,14 @@ ggml_backend_dev_t chooseDevice(const std::string& name) {
                                         present + ".");
 }
 
+ggml_backend_buffer_type_t packingBufferType(ggml_backend_dev_t device) {
+  if (!isCpu(device)) return nullptr;
+  const auto extras = reinterpret_cast<ggml_backend_dev_get_extra_bufts_t>(
+      ggml_backend_reg_get_proc_address(ggml_backend_dev_backend_reg(device), "ggml_backend_dev_get_extra_bufts"));
+  ggml_backend_buffer_type_t first = *extras(device);
+  return first && ggml_backend_buft_name(first) == std::string("VPSG") ? first : nullptr;
+}
+
 std::vector<std::string> cpuFeatures() {
   ggml_backend_reg_t cpu = ggml_backend_reg_by_name("CPU");
   const auto list = reinterpret_cast<ggml_backend_get_features_t>(

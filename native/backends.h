@@ -17,6 +17,9 @@ inline bool isCpu(ggml_backend_dev_t device) {
   return ggml_backend_dev_type(device) == GGML_BACKEND_DEVICE_TYPE_CPU;
 }
 
+// The buffer type of native/kernels, if `device` is a CPU that has them.
+ggml_backend_buffer_type_t packingBufferType(ggml_backend_dev_t device);
+
 // What the loaded CPU variant was compiled for, such as "AVX2".
 std::vector<std::string> cpuFeatures();
 

@@ -37,6 +37,7 @@ Encoder::Encoder(const Settings& settings, const llama_model* model, ggml_backen
   mtmd_context_params params = mtmd_context_params_default();
   params.use_gpu = !isCpu(device);
   params.device = device;
+  params.block_buft = settings.exactWeights ? nullptr : packingBufferType(device);
   params.print_timings = false;
   params.n_threads = settings.threads;
   // Builds the graph once without running it, so that tensors of the wrong shape fail the load and not a later call.

@@ -10,17 +10,22 @@ ggml_backend_dev_t deviceFor(const Settings& settings) {
   return chooseDevice(settings.device);
 }
 
-llama_model_ptr loadModel(const std::string& path, ggml_backend_dev_t device, StopFlag& stop) {
+llama_model_ptr loadModel(const Settings& settings, ggml_backend_dev_t device, StopFlag& stop) {
   ggml_backend_dev_t gpus[] = {isCpu(device) ? nullptr : device, nullptr};
   llama_model_params params = llama_model_default_params();
   params.devices = gpus;
   params.n_gpu_layers = isCpu(device) ? 0 : -1;
+  if (packingBufferType(device)) {
+    params.use_extra_bufts = !settings.exactWeights;
+    // Packed weights are copies, and a mapped file would stay resident beside them.
+    if (!settings.exactWeights) params.load_mode = LLAMA_LOAD_MODE_NONE;
+  }
   params.progress_callback = [](float, void* flag) { return !*static_cast<StopFlag*>(flag); };
   params.progress_callback_user_data = &stop;
 
   const LoggedErrors errors;
-  llama_model_ptr model(llama_model_load_from_file(path.c_str(), params));
-  if (!model) errors.raise("MODEL_INVALID", path + " cannot be loaded");
+  llama_model_ptr model(llama_model_load_from_file(settings.model.c_str(), params));
+  if (!model) errors.raise("MODEL_INVALID", settings.model + " cannot be loaded");
   return model;
 }
 
@@ -31,24 +36,36 @@ Engine::Engine(const Settings& settings, StopFlag& stop)
     : Engine(settings, stop, deviceFor(settings), AssertionsThrow()) {}
 
 Engine::Engine(const Settings& settings, StopFlag& stop, ggml_backend_dev_t device, const AssertionsThrow&)
-    : model_(loadModel(settings.model, device, stop)),
+    : model_(loadModel(settings, device, stop)),
       encoder_(settings, model_.get(), device, stop),
-      routes_(settings, model_.get(), device, stop) {
-  // Builds the decoder's graph once, so that a model that cannot run fails here and not in a later call.
-  try {
-    routes_.reserve(1, 1);
-  } catch (const Error& error) {
-    throw Error(error.code, settings.model + " cannot be run. " + error.what());
-  }
+      routes_(settings, model_.get(), device, stop) {}
+
+template <typename T>
+const T& Engine::kept(int id) const {
+  const auto found = kept_.find(id);
+  require(found != kept_.end() && std::holds_alternative<T>(found->second), "the id of something that it keeps");
+  return std::get<T>(found->second);
 }
 
-void Engine::encode(const Pixels& view, Grid grid) {
-  image_ = {};
-  image_ = encoder_.encode(view, grid);
+size_t Engine::encode(int id, const Pixels& view, Grid grid) {
+  kept_.insert_or_assign(id, encoder_.encode(view, grid));
+  return kept<Embeddings>(id).values.size() * sizeof(float);
 }
 
-void Engine::start(const Tokens& prefix, const std::vector<Permutation>& permutations, int room) {
-  routes_.start(prefix, image_, permutations, room);
+size_t Engine::readText(int id, const Tokens& tokens) {
+  kept_.insert_or_assign(id, routes_.readText(tokens));
+  return kept<Route>(id).cache.size();
+}
+
+size_t Engine::readImage(int id, int before, int image, const Permutation& permutation) {
+  kept_.insert_or_assign(id, routes_.readImage(kept<Route>(before), kept<Embeddings>(image), permutation));
+  return kept<Route>(id).cache.size();
+}
+
+void Engine::start(const std::vector<int>& ids, int answers, int room) {
+  std::vector<const Route*> routes;
+  for (const int id : ids) routes.push_back(&kept<Route>(id));
+  routes_.start(routes, answers, room);
 }
 
 }  // namespace vpsg

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <map>
+#include <variant>
+
 #include "encoder.h"
 #include "routes.h"
 
@@ -12,20 +15,28 @@ class Engine {
 
   const llama_vocab* vocabulary() const { return llama_model_get_vocab(model_.get()); }
 
-  // Keeps the view's embeddings for start().
-  void encode(const Pixels& view, Grid grid);
+  // Each keeps its result under the caller's `id` until that is released, and says how many bytes it takes.
+  size_t encode(int id, const Pixels& view, Grid grid);
+  size_t readText(int id, const Tokens& tokens);
+  size_t readImage(int id, int before, int image, const Permutation& permutation);
+  void release(int id) { kept_.erase(id); }
 
   // See Routes.
-  void start(const Tokens& prefix, const std::vector<Permutation>& permutations, int room);
-  std::vector<float> advance(const Tokens& tokens, const Tokens& wanted) { return routes_.advance(tokens, wanted); }
+  void start(const std::vector<int>& routes, int answers, int room);
+  std::vector<float> advance(const std::vector<Tokens>& tokens, const Tokens& wanted) {
+    return routes_.advance(tokens, wanted);
+  }
 
  private:
   Engine(const Settings& settings, StopFlag& stop, ggml_backend_dev_t device, const AssertionsThrow&);
 
+  template <typename T>
+  const T& kept(int id) const;
+
   llama_model_ptr model_;
   Encoder encoder_;
   Routes routes_;
-  Embeddings image_;
+  std::map<int, std::variant<Embeddings, Route>> kept_;
 };
 
 }  // namespace vpsg

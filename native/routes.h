@@ -1,48 +1,48 @@
 #pragma once
 
-#include <memory>
 #include <vector>
 
+#include "context.h"
 #include "encoder.h"
-#include "llama-cpp.h"
 #include "vocabulary.h"
 
 namespace vpsg {
 
-// The routes, as parallel sequences of one context. They see the same tokens, and differ only in the image's positions.
+// What the model has read so far on one route, saved in the host's memory.
+struct Route {
+  uint64_t serial = 0;
+  int cells = 0;
+  llama_pos position = 0;  // of the next text token
+  std::vector<uint8_t> cache;
+};
+
+// Reads routes, and then writes answers on them. Each answer has a sequence on every route, all in one context.
 // `model` and `stop` must outlive it. After a call throws, begin again with start().
 class Routes {
  public:
   Routes(const Settings& settings, llama_model* model, ggml_backend_dev_t device, StopFlag& stop);
 
-  // Begins a route for each permutation with `prefix` and the image, leaving room for `room` more tokens.
-  void start(const Tokens& prefix, const Embeddings& image, const std::vector<Permutation>& permutations, int room);
+  Route readText(const Tokens& tokens);
+  // An image fills whole batches by itself, so routes take it in turn.
+  Route readImage(const Route& before, const Embeddings& image, const Permutation& permutation);
 
-  // Feeds `tokens` to every route. Returns the log-probabilities of `wanted` coming next: [wanted, routes].
-  std::vector<float> advance(const Tokens& tokens, const Tokens& wanted);
+  // `room` is for the tokens of all the answers together.
+  void start(const std::vector<const Route*>& routes, int answers, int room);
 
-  // Makes an empty context with `cells` of cache for each of `count` routes, or empties the one that fits.
-  void reserve(int count, int cells);
+  // Feeds each answer its tokens, on every route, in one batch. An answer with none rests.
+  // Returns the log-probabilities of `wanted` coming next: [answers that were fed, routes, wanted].
+  std::vector<float> advance(const std::vector<Tokens>& tokens, const Tokens& wanted);
 
  private:
-  void feedText(const Tokens& tokens, int count);
-  void feedImage(const Embeddings& image, int route, const Permutation& permutation);
-  void decode();
+  void reset(int least, int most);
   void requireKnown(const Tokens& tokens) const;
 
-  llama_model* const model_;
-  const ggml_backend_dev_t device_;
-  StopFlag& stop_;
-  const int threads_;
-  const int batchSize_;
+  Context context_;
   const int vocabularySize_;
-
-  llama_context_ptr context_;
-  std::unique_ptr<llama_batch_ext, decltype(&llama_batch_ext_free)> batch_{nullptr, llama_batch_ext_free};
-  int count_ = 0;
-  int cells_ = 0;
-  int room_ = 0;            // tokens that each route can still take
-  llama_pos position_ = 0;  // of the next text token
+  uint64_t serials_ = 0;
+  std::vector<uint64_t> resident_;    // the routes in the context, which a further target need not restore
+  std::vector<llama_pos> positions_;  // of each answer's next token
+  int room_ = 0;
 };
 
 }  // namespace vpsg

@@ -11,6 +11,7 @@ struct Settings {
   std::string device;
   int threads;
   int batchSize;
+  bool exactWeights;
 };
 
 constexpr int kMostImageTokens = 32768;

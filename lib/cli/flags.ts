@@ -3,6 +3,7 @@ import { wrongType } from '../arguments.js';
 import type { Device, LocateOptions, OpenOptions } from '../options.js';
 
 const VALUE = { type: 'string' } as const;
+const SWITCH = { type: 'boolean' } as const;
 
 export const OPTION_FLAGS = {
   model: VALUE,
@@ -11,7 +12,10 @@ export const OPTION_FLAGS = {
   threads: VALUE,
   'batch-size': VALUE,
   'max-image-tokens': VALUE,
-  'no-guidance': { type: 'boolean' },
+  'cache-bytes': VALUE,
+  'exact-weights': SWITCH,
+  'no-guidance': SWITCH,
+  lazy: SWITCH,
   alpha: VALUE,
   decay: VALUE,
   seeds: VALUE,
@@ -22,8 +26,9 @@ export const OPTION_FLAGS = {
   'prompt-answer': VALUE,
 } as const;
 
-type ValueFlag = Exclude<keyof typeof OPTION_FLAGS, 'no-guidance'>;
-type Flags = { [Name in ValueFlag]?: string } & { 'no-guidance'?: boolean };
+type SwitchFlag = 'exact-weights' | 'no-guidance' | 'lazy';
+type ValueFlag = Exclude<keyof typeof OPTION_FLAGS, SwitchFlag>;
+type Flags = { [Name in ValueFlag]?: string } & { [Name in SwitchFlag]?: boolean };
 
 function toNumber(name: ValueFlag, value: string): number {
   if (value.trim() === '' || Number.isNaN(Number(value)))
@@ -48,6 +53,8 @@ export function openOptions(flags: Flags): OpenOptions {
     threads: numberFlag(flags, 'threads'),
     batchSize: numberFlag(flags, 'batch-size'),
     maxImageTokens: numberFlag(flags, 'max-image-tokens'),
+    cacheBytes: numberFlag(flags, 'cache-bytes'),
+    exactWeights: flags['exact-weights'],
   };
 }
 
@@ -57,6 +64,7 @@ export function locateOptions(flags: Flags): LocateOptions {
     decay: numberFlag(flags, 'decay'),
     seeds: flags.seeds?.split(',').map((seed) => toNumber('seeds', seed)),
     plausibility: numberFlag(flags, 'plausibility'),
+    lazy: flags.lazy,
   };
   const tuned = Object.entries(guidance).find(([, value]) => value !== undefined);
   if (flags['no-guidance'] && tuned) throw new TypeError(`--no-guidance cannot go with --${tuned[0]}.`);

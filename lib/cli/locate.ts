@@ -1,8 +1,8 @@
 import { parseArgs } from 'node:util';
 import { path } from '../arguments.js';
 import { decode } from '../image/decode.js';
-import { type Location, Locator } from '../locator.js';
-import { checkTarget, locateSettings } from '../options.js';
+import { Locator } from '../locator.js';
+import { locateSettings, targetOf } from '../options.js';
 import { locateOptions, OPTION_FLAGS, openOptions } from './flags.js';
 import { checkOut, writeMarked } from './marks.js';
 
@@ -20,6 +20,8 @@ Model
   --threads N             default: every core, up to 16
   --batch-size N          llama.cpp's micro-batch (default 512)
   --max-image-tokens N    shrink larger images to N cells of 28 px (default 2048; 256 for tiny)
+  --cache-bytes N         the most memory kept for recent screenshots (default 1 GiB)
+  --exact-weights         convert no weights for speed
 
 Guidance
   --no-guidance           run the main route alone
@@ -27,6 +29,7 @@ Guidance
   --decay N               factor on that weight for each further digit (default 0.4)
   --seeds A,B,C           one shuffled route for each (default 1,2,3)
   --plausibility N        leave out tokens under N times the best one's probability (default 0)
+  --lazy                  run the shuffled routes only when a digit that matters is in doubt
   --zoom 0                a single pass, as in the paper
 
 Prompt; {target}, {width} and {height} are filled in
@@ -58,22 +61,18 @@ export async function locate(args: string[]): Promise<void> {
   // A real model is slow to load, so everything else is checked first.
   const [opening, options, file] = [openOptions(flags), locateOptions(flags), path('IMAGE', image)];
   locateSettings(options);
-  targets.forEach(checkTarget);
+  for (const target of targets) targetOf('TARGET', target);
   const pixels = await decode(file);
   if (flags.out !== undefined) checkOut(flags.out, file);
 
   const locator = await Locator.open(opening);
   if (flags.model === 'tiny' && !flags.json) console.error('vpsg: the tiny model knows only coloured buttons.');
-  const locations: Location[] = [];
-  try {
-    for (const target of targets) {
-      const location = await locator.locate({ ...pixels, format: 'rgb' }, target, options);
-      const oneLine = target.replace(/\p{Cc}+/gu, ' ');
-      console.log(flags.json ? JSON.stringify(location) : `${location.x} ${location.y} ${oneLine}`);
-      locations.push(location);
-    }
-  } finally {
-    await locator.close();
+  const locations = await locator
+    .locateMany({ ...pixels, format: 'rgb' }, targets, options)
+    .finally(() => locator.close());
+  for (const [i, location] of locations.entries()) {
+    const oneLine = targets[i]?.replace(/\p{Cc}+/gu, ' ');
+    console.log(flags.json ? JSON.stringify(location) : `${location.x} ${location.y} ${oneLine}`);
   }
   if (flags.out !== undefined) await writeMarked(pixels, locations, flags.out);
 }

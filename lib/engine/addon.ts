@@ -10,6 +10,7 @@ export interface EngineSettings {
   device: string;
   threads: number;
   batchSize: number;
+  exactWeights: boolean;
 }
 
 export interface GgufHeader {
@@ -27,12 +28,18 @@ export interface NativeEngine {
   tokenize(text: string): Promise<Int32Array>;
   addedTokens(): Promise<Record<string, number>>;
   tokensStartingWith(prefix: string): Promise<Int32Array>;
-  /** Keeps the embeddings of `view`, tight RGB rows, for `start`. */
-  encode(view: Uint8Array, columns: number, rows: number, cell: number): Promise<void>;
-  /** Begins a route for each permutation with `prefix` and the image, leaving room for `room` more tokens. */
-  start(prefix: Int32Array, permutations: Int32Array[], room: number): Promise<void>;
-  /** Feeds `tokens` to every route, and gives the log-probabilities of `wanted` coming next: [wanted, routes]. */
-  advance(tokens: Int32Array, wanted: Int32Array): Promise<Float32Array>;
+  // These three keep their result under `id` until it is released, and give its size in bytes.
+  /** The embeddings of `view`, which is tight RGB rows. */
+  encode(id: number, view: Uint8Array, columns: number, rows: number, cell: number): Promise<number>;
+  /** A route that has read `tokens`. */
+  readText(id: number, tokens: Int32Array): Promise<number>;
+  /** The route `before`, and then the embeddings `image` at permuted positions. */
+  readImage(id: number, before: number, image: number, permutation: Int32Array): Promise<number>;
+  release(ids: Int32Array): Promise<void>;
+  /** Gives each answer a sequence on every route, 64 at most, and all of them together room for `room` tokens. */
+  start(routes: Int32Array, answers: number, room: number): Promise<void>;
+  /** Feeds each answer its tokens. Gives the log-probabilities of what comes next: [answers fed, routes, wanted]. */
+  advance(tokens: Int32Array[], wanted: Int32Array): Promise<Float32Array>;
   /** Makes the running job fail early. */
   stop(): void;
   unload(): Promise<void>;

@@ -1,17 +1,17 @@
-// The paper's algorithm (its appendix B), one token of `[x, y]` at a time.
+// The paper's algorithm (its appendix B), one token of `[x, y]` at a time, for several targets side by side.
 import { show, wrongType } from '../arguments.js';
 import { VpsgError } from '../errors.js';
-import type { Point, Size } from '../image/geometry.js';
+import type { Size } from '../image/geometry.js';
 import { alphaAfter, favourite } from './scores.js';
-import { type Closer, pointOf, stateAfter } from './state-machine.js';
-import type { Candidate, Guidance, Sampler, Step } from './types.js';
+import { type Closer, forcedAfter, stateAfter } from './state-machine.js';
+import type { Answer, Candidate, Guidance, Sampler, Step } from './types.js';
 
-/** The main route and the shuffled ones. All have read the same prompt, up to the opening bracket. */
+/** The main route and the shuffled ones. On each, every answer has read its prompt, up to the opening bracket. */
 export interface Routes {
   /** What each route thinks of `token` coming next. A closer has many spellings, such as `]` and `]}`. */
-  spellings(token: string): Candidate[];
-  /** Appends `token` to every route, in one batch. */
-  feed(token: string): Promise<void>;
+  spellings(answer: number, token: string): Candidate[];
+  /** Appends its text to each answer, on every route, in one batch. */
+  feed(texts: string[]): Promise<void>;
 }
 
 export interface Rules {
@@ -21,30 +21,33 @@ export interface Rules {
   sampler: Sampler;
 }
 
-export interface Answer {
-  /** In units of the range. */
-  point: Point;
-  steps: (Step & { token: string })[];
+export async function writeAnswers(routes: Routes, targets: string[], rules: Rules): Promise<Answer[]> {
+  const answers = targets.map((target): Answer => ({ target, text: '', steps: [] }));
+  const isOpen = ({ text }: Answer): boolean => !text.endsWith(rules.closer);
+  for (;;) {
+    const texts: string[] = [];
+    for (const [i, answer] of answers.entries()) {
+      const added = isOpen(answer) ? await extend(answer, (token) => routes.spellings(i, token), rules) : '';
+      texts.push(isOpen(answer) ? added : '');
+    }
+    if (!answers.some(isOpen)) return answers;
+    await routes.feed(texts);
+  }
 }
 
-export async function writeAnswer(routes: Routes, { range, closer, guidance, sampler }: Rules): Promise<Answer> {
-  const steps: Answer['steps'] = [];
-  for (let text = ''; ; ) {
-    const { allowed, digits } = stateAfter(text, range, closer);
-    const candidates = allowed.map((token) => favourite(routes.spellings(token)));
-    const step = {
-      pass: 0,
-      text,
-      alpha: alphaAfter(digits, guidance),
-      plausibility: guidance.plausibility,
-      candidates,
-    };
-    const token = await choose(sampler, step);
-    steps.push({ ...step, token });
-    text += token;
-    if (token === closer) return { point: pointOf(text, range), steps };
-    await routes.feed(token);
-  }
+/** Takes one step, and gives the text that it added. */
+async function extend(answer: Answer, spellings: (token: string) => Candidate[], rules: Rules): Promise<string> {
+  const { range, closer, guidance, sampler } = rules;
+  const { target, text } = answer;
+  const { allowed, digits } = stateAfter(text, range, closer);
+  const candidates = allowed.map((token) => favourite(spellings(token)));
+  const { plausibility } = guidance;
+  const step = { pass: 0, target, text, alpha: alphaAfter(digits, guidance), plausibility, candidates };
+  const token = await choose(sampler, step);
+  const added = token + forcedAfter(text + token, range, closer);
+  answer.steps.push({ ...step, token });
+  answer.text += added;
+  return added;
 }
 
 async function choose(sampler: Sampler, step: Step): Promise<string> {

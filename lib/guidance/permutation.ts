@@ -24,7 +24,7 @@ export function permutation(count: number, seed: number): Int32Array {
   return cells;
 }
 
-/** The main route, which is not shuffled, and then one for each seed. */
-export function routePermutations(count: number, seeds: readonly number[]): Int32Array[] {
-  return [identity(count), ...seeds.map((seed) => permutation(count, seed))];
+/** The main route has no seed, and is not shuffled. */
+export function routePermutation(count: number, seed: number | undefined): Int32Array {
+  return seed === undefined ? identity(count) : permutation(count, seed);
 }

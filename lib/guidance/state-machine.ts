@@ -27,6 +27,12 @@ export function stateAfter(text: string, range: Size, closer: Closer): State {
   return { allowed, digits: number.length };
 }
 
+/** The comma or the closer, if a number has no room for another digit. It needs no step of its own. */
+export function forcedAfter(text: string, range: Size, closer: Closer): string {
+  const { allowed } = stateAfter(text, range, closer);
+  return allowed.length === 1 ? allowed.join('') : '';
+}
+
 /** The numbers of a closed answer, clamped to the range. */
 export function pointOf(text: string, range: Size): Point {
   const [x = 0, y = 0] = text.slice(0, -1).split(',').map(Number);

@@ -7,6 +7,8 @@ export interface Guidance {
   seeds: readonly number[];
   /** Leaves out candidates whose main probability is under this share of the best one's. */
   plausibility: number;
+  /** Answers from the main route, and runs the shuffled ones only when a digit that matters is in doubt. */
+  lazy: boolean;
 }
 
 export interface Candidate {
@@ -19,6 +21,8 @@ export interface Candidate {
 export interface Step {
   /** The index of the pass in `Location.passes`. */
   pass: number;
+  /** What is being located. `locateMany` takes its targets' steps in turn. */
+  target?: string;
   /** The answer so far, after the prefill. */
   text: string;
   /** The weight of the shuffled routes at this step, after decay. */
@@ -27,6 +31,13 @@ export interface Step {
   plausibility?: number;
   /** Every token that the state machine allows next. */
   candidates: Candidate[];
+}
+
+export interface Answer {
+  target: string;
+  /** After the prefill, such as `12, 34]`. */
+  text: string;
+  steps: (Step & { token: string })[];
 }
 
 /** Returns one of the step's candidates. */

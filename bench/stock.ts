@@ -1,0 +1,32 @@
+// Builds and runs the yardstick: llama.cpp from the same pin, with none of our patches.
+import { execFileSync } from 'node:child_process';
+import { existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
+import { availableParallelism, cpus } from 'node:os';
+import { resolve } from 'node:path';
+
+const SOURCE = 'bench/build/llama.cpp';
+
+function run(program: string, ...args: string[]): void {
+  execFileSync(program, args, { stdio: ['ignore', 2, 2] });
+}
+
+/** Gives the folder of the programs. The first build takes as long as vpsg's own. */
+export function buildStock(device: string): string {
+  const { tree } = JSON.parse(readFileSync('deps/llama-cpp.json', 'utf8'));
+  const source = `${SOURCE}-${tree}`;
+  if (!existsSync(source)) {
+    mkdirSync('bench/build', { recursive: true });
+    // Our patches are never committed there, so a clone has none.
+    run('git', 'clone', '--quiet', 'deps/llama.cpp', source);
+  }
+  // Native instructions suit only the processor that they were built on.
+  const folder = `${source}-${device}-${cpus()[0]?.model.replace(/\W+/g, '')}`;
+  const gpus = ['cuda', 'metal', 'vulkan'].map((gpu) => `-DGGML_${gpu.toUpperCase()}=${gpu === device ? 'ON' : 'OFF'}`);
+  const flags = ['-DCMAKE_BUILD_TYPE=Release', `-DLLAMA_SOURCE=${resolve(source)}`, '-DCMAKE_TARGET_MESSAGES=OFF'];
+  if (!existsSync(`${folder}/click`)) {
+    rmSync(`${folder}/CMakeCache.txt`, { force: true });
+    run('cmake', '-S', 'bench/stock', '-B', folder, ...flags, ...gpus);
+  }
+  run('cmake', '--build', folder, '--parallel', String(availableParallelism()));
+  return folder;
+}

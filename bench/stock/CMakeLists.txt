@@ -1,0 +1,21 @@
+# Unpatched llama.cpp with its own defaults, which are native instructions and OpenMP. bench/stock.ts drives it.
+cmake_minimum_required(VERSION 3.19)
+project(stock C CXX)
+
+set(CMAKE_POLICY_DEFAULT_CMP0077 NEW)
+set(CMAKE_CXX_STANDARD 17)
+set(BUILD_SHARED_LIBS OFF)
+set(GGML_NATIVE ON)
+set(LLAMA_ALL_WARNINGS OFF)
+set(LLAMA_BUILD_MTMD ON)
+set(LLAMA_SUBPROCESS OFF)
+set(MTMD_VIDEO OFF CACHE BOOL "")
+add_subdirectory(${LLAMA_SOURCE} llama.cpp EXCLUDE_FROM_ALL)
+
+find_package(Threads REQUIRED)
+add_executable(click click.cpp)
+target_link_libraries(click PRIVATE llama mtmd)
+target_compile_options(click PRIVATE -Wall -Wextra -Werror)
+add_executable(peak peak.cpp)
+target_link_libraries(peak PRIVATE Threads::Threads)
+target_compile_options(peak PRIVATE -Wall -Wextra -Werror $<$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},x86_64>:-march=native>)

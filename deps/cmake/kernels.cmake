@@ -1,0 +1,31 @@
+# Compiles native/kernels into ggml's x86 variants from AVX2 up. The others keep ggml's own kernels.
+set(kernels attention.cpp float-product.cpp floats.cpp nibbles.cpp rotated-bytes.cpp)
+list(TRANSFORM kernels PREPEND ${PROJECT_SOURCE_DIR}/native/kernels/)
+
+foreach(module IN LISTS cpu_modules)
+  get_target_property(features ${module} COMPILE_DEFINITIONS)
+  if(GGML_AVX2 IN_LIST features)
+    target_sources(${module} PRIVATE ${kernels} ${PROJECT_SOURCE_DIR}/native/kernels/buffer-type.cpp)
+    target_compile_definitions(${module} PRIVATE GGML_USE_CPU_OUTSIDE)
+  endif()
+endforeach()
+
+# Their tests, once for each set of instructions. test/kernels.test.js builds and runs those that the processor has.
+function(add_kernel_test name)
+  add_executable(kernels-${name} EXCLUDE_FROM_ALL test/kernels.cpp ${kernels})
+  target_compile_features(kernels-${name} PRIVATE cxx_std_17)
+  target_compile_options(kernels-${name} PRIVATE -mavx2 -mfma -mf16c ${ARGN} -Wall -Wextra -Werror
+    $<$<CXX_COMPILER_ID:GNU>:-Wno-uninitialized -Wno-maybe-uninitialized>) # GCC 12 says so of its own AVX-512 headers
+  target_include_directories(kernels-${name} PRIVATE native/kernels)
+  target_link_libraries(kernels-${name} PRIVATE ggml)
+  set_target_properties(kernels-${name} PROPERTIES BUILD_WITH_INSTALL_RPATH OFF
+    RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tests)
+endfunction()
+
+if(NOT MSVC)
+  add_kernel_test(avx2)
+  add_kernel_test(avx2-emulated-vnni -DVPSG_EMULATE_VNNI)
+  add_kernel_test(avx-vnni -mavxvnni)
+  add_kernel_test(avx512 -mavx512f -mavx512bw)
+  add_kernel_test(avx512-vnni -mavx512f -mavx512bw -mavx512vnni)
+endif()

@@ -1,0 +1,224 @@
+// kernels BACKENDS: runs each kernel beside ggml's reference, and prints a line of JSON a case. kernels.test.js judges.
+#include "kernels.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdio>
+#include <cstring>
+#include <random>
+#include <string>
+#include <vector>
+
+#include "ggml-backend.h"
+#include "ggml-cpp.h"
+
+namespace {
+
+using namespace vpsg;
+using Values = std::vector<float>;
+
+std::mt19937 generator(1);
+ggml_backend_t reference;
+ggml_context* context;
+
+struct alignas(64) Line {
+  unsigned char bytes[64];
+};
+
+// NaN throughout, so that reading what was never written shows.
+std::vector<Line> poisoned(size_t bytes) {
+  Line line;
+  std::memset(line.bytes, 0xff, sizeof line);
+  return std::vector<Line>(bytes / sizeof line + 1, line);
+}
+
+Values normal(int64_t count) {
+  Values values(count);
+  for (float& value : values) value = std::normal_distribution<float>()(generator);
+  return values;
+}
+
+ggml_tensor* tensorOf(ggml_type type, const Values& values, int64_t a, int64_t b, int64_t c = 1, int64_t d = 1) {
+  ggml_tensor* tensor = ggml_new_tensor_4d(context, type, a, b, c, d);
+  ggml_quantize_chunk(type, values.data(), tensor->data, 0, b * c * d, a, nullptr);
+  return tensor;
+}
+
+ggml_tensor* asFloats(ggml_tensor* tensor) {
+  return ggml_cast(context, tensor, GGML_TYPE_F32);
+}
+
+Values valuesOf(const ggml_tensor* op) {
+  return {ggml_get_data_f32(op), ggml_get_data_f32(op) + ggml_nelements(op)};
+}
+
+Values byGgml(ggml_tensor* op) {
+  ggml_cgraph* graph = ggml_new_graph(context);
+  ggml_build_forward_expand(graph, op);
+  ggml_backend_graph_compute(reference, graph);
+  return valuesOf(op);
+}
+
+Values byKernel(const Kernel& kernel, ggml_tensor* op) {
+  GGML_ASSERT(kernel.suits(op));
+  const Plan plan = kernel.plan(op, 3);
+  std::vector<Line> shared = poisoned(plan.sharedBytes);
+  std::memset(op->data, 0xff, ggml_nbytes(op));
+  for (int i = plan.preparations - 1; i >= 0; i--) kernel.prepare(op, i, shared.data());
+  for (int i = plan.tasks - 1; i >= 0; i--) kernel.run(op, plan, i, shared.data(), poisoned(plan.scratchBytes).data());
+  return valuesOf(op);
+}
+
+Values product(const Format* format, ggml_tensor* matrix, ggml_tensor* x) {
+  if (!format) return byKernel(kFloatProduct, ggml_mul_mat(context, matrix, x));
+  std::vector<Line> memory = poisoned(format->bytes(matrix));
+  ggml_tensor packed = *matrix;
+  packed.data = memory.data();
+  format->pack(&packed, matrix->data);
+  return byKernel(format->product, ggml_mul_mat(context, &packed, x));
+}
+
+// `error` is the root mean square of the differences, over that of the expected values; null if it is not finite.
+void report(const char* kind, const std::string& shape, const Values& actual, const Values& expected) {
+  double wrong = 0;
+  double whole = 0;
+  for (size_t i = 0; i < expected.size(); i++) {
+    wrong += std::pow(actual.at(i) - expected[i], 2);
+    whole += std::pow(expected[i], 2);
+  }
+  const double error = std::sqrt(wrong / whole);
+  std::printf("{\"kind\":\"%s\",\"shape\":\"%s\",\"error\":", kind, shape.c_str());
+  std::isfinite(error) ? std::printf("%g}\n", error) : std::printf("null}\n");
+}
+
+void testProduct(const char* kind, const Format* format, ggml_type type, int depth, int rows, int tokens) {
+  const std::string shape = ggml_type_name(type) + (" " + std::to_string(depth)) + "x" + std::to_string(rows) + "x" +
+                            std::to_string(tokens);
+  ggml_tensor* matrix = tensorOf(type, normal(depth * rows), depth, rows);
+  ggml_tensor* x = tensorOf(GGML_TYPE_F32, normal(depth * tokens), depth, tokens);
+  const Values actual = product(format, matrix, x);
+  // Nibbles round their tokens as ggml does. The others are held to the unrounded product.
+  report(kind, shape, actual, byGgml(ggml_mul_mat(context, format == &kNibbles ? matrix : asFloats(matrix), x)));
+  if (!format && type == GGML_TYPE_Q8_0) return;
+
+  ggml_tensor* last = ggml_view_2d(context, x, depth, 1, x->nb[1], (tokens - 1) * x->nb[1]);
+  report("alone", shape, Values(actual.end() - rows, actual.end()), product(format, matrix, last));
+  ggml_get_data_f32(last)[depth / 2] = NAN;
+  report("nan", shape, product(format, matrix, last), Values(rows, 1));
+}
+
+// Each row times itself, which gives the largest sums, for inputs that suit a shared scale badly.
+void testExtremes() {
+  constexpr int kDepth = 512;
+  constexpr int kRows = 2000;
+  Values values = normal(kDepth * kRows);
+  for (int row = 0; row < kRows; row += 4) {
+    std::fill_n(&values[row * kDepth], kDepth, row % 8 ? 1.0f : -1.0f);
+    values[(row + 1) * kDepth + row % kDepth] = 4000;
+  }
+  for (const ggml_type type : {GGML_TYPE_F32, GGML_TYPE_Q4_K}) {
+    ggml_tensor* matrix = tensorOf(type, values, kDepth, kRows);
+    ggml_tensor* x = tensorOf(GGML_TYPE_F32, values, kDepth, kRows);
+    const Values actual = product(type == GGML_TYPE_F32 ? &kRotatedBytes : &kNibbles, matrix, x);
+    const Values expected = byGgml(ggml_mul_mat(context, matrix, x));
+    float worst = 1;
+    for (int i = 0; i < kRows * kRows; i += kRows + 1) {
+      if (!(std::abs(actual[i] / expected[i] - 1) <= std::abs(worst - 1))) worst = actual[i] / expected[i];
+    }
+    report("extremes", ggml_type_name(type), {worst}, {1});
+  }
+}
+
+// A very large channel that the weights ignore, so that any error which it causes is plain to see.
+void testOutliers() {
+  Values weights = normal(256 * 64);
+  Values tokens = normal(256 * 64);
+  for (int i = 0; i < 64; i++) {
+    weights[256 * i + 7] = 0;
+    tokens[256 * i + 7] = 100;
+  }
+  ggml_tensor* matrix = tensorOf(GGML_TYPE_F32, weights, 256, 64);
+  ggml_tensor* x = tensorOf(GGML_TYPE_F32, tokens, 256, 64);
+  const Values exact = byGgml(ggml_mul_mat(context, matrix, x));
+  report("outliers", "ours", product(&kRotatedBytes, matrix, x), exact);
+  report("outliers", "q8_0", byGgml(ggml_mul_mat(context, tensorOf(GGML_TYPE_Q8_0, weights, 256, 64), x)), exact);
+}
+
+enum class Mask { kNone, kCausal, kRows };
+
+void testAttention(int size, int heads, int keyHeads, int queries, int keys, int slices, Mask kind) {
+  const int keySlices = kind == Mask::kRows ? 1 : slices;
+  const auto random = [&](ggml_type type, int64_t b, int64_t c, int64_t d) {
+    return ggml_permute(context, tensorOf(type, normal(size * b * c * d), size, b, c, d), 0, 2, 1, 3);
+  };
+  ggml_tensor* q = random(GGML_TYPE_F32, heads, queries, slices);
+  ggml_tensor* k = random(GGML_TYPE_F16, keyHeads, keys, keySlices);
+  ggml_tensor* v = random(GGML_TYPE_F16, keyHeads, keys, keySlices);
+  Values hidden(keys * queries * slices);
+  for (size_t i = 0; i < hidden.size(); i++) {
+    const int key = i % keys;
+    if (key > keys - queries + static_cast<int>(i / keys) % queries || key % 7 == 3) hidden[i] = -INFINITY;
+    if (key > 0 && generator() % 50 == 0) hidden[i] = key % 2 ? -INFINITY : hidden[i] - 1;
+  }
+  ggml_tensor* mask = kind == Mask::kNone ? nullptr : tensorOf(GGML_TYPE_F16, hidden, keys, queries, 1, slices);
+  ggml_tensor* rows = kind == Mask::kRows ? ggml_new_tensor_2d(context, GGML_TYPE_I32, keys, slices) : nullptr;
+  for (int i = 0; rows && i < keys * slices; i++) {
+    static_cast<int32_t*>(rows->data)[i] = i % keys % 7 == 3 ? -1 : static_cast<int32_t>(generator() % keys);
+  }
+  const auto attend = [&](ggml_tensor* key, ggml_tensor* value) {
+    return rows ? ggml_flash_attn_ext_rows(context, q, key, value, mask, rows, 0.4f, 0, 0)
+                : ggml_flash_attn_ext(context, q, key, value, mask, 0.4f, 0, 0);
+  };
+  const std::string shape = std::to_string(size) + "x" + std::to_string(queries) + "x" + std::to_string(keys);
+  const Values actual = byKernel(kAttention, attend(k, v));
+  report("attention", shape, actual, byGgml(attend(asFloats(k), asFloats(v))));
+  if (!rows) return;
+
+  // The same keys, later in their list: as when other sequences share the cache.
+  constexpr int kShift = 37;
+  Values shifted;
+  ggml_tensor* longer = ggml_new_tensor_2d(context, GGML_TYPE_I32, keys + kShift, slices);
+  for (auto line = hidden.begin(); line != hidden.end(); line += keys) {
+    shifted.insert(shifted.end(), kShift, -INFINITY);
+    shifted.insert(shifted.end(), line, line + keys);
+  }
+  for (int slice = 0; slice < slices; slice++) std::memcpy(rowOf(longer, slice) + 4 * kShift, rowOf(rows, slice), 4 * keys);
+  rows = longer;
+  mask = tensorOf(GGML_TYPE_F16, shifted, keys + kShift, queries, 1, slices);
+  report("alone", "attention " + shape, byKernel(kAttention, attend(k, v)), actual);
+}
+
+}  // namespace
+
+int main(int, char** words) {
+  ggml_log_set([](ggml_log_level, const char*, void*) {}, nullptr);
+  ggml_backend_load_all_from_path(words[1]);
+  const ggml_backend_ptr cpu(reference = ggml_backend_init_by_type(GGML_BACKEND_DEVICE_TYPE_CPU, nullptr));
+  void* useReference = ggml_backend_reg_get_proc_address(ggml_backend_reg_by_name("CPU"), "ggml_backend_cpu_set_use_ref");
+  reinterpret_cast<void (*)(ggml_backend_t, bool)>(useReference)(reference, true);
+  const ggml_context_ptr owner(context = ggml_init({size_t{1} << 29, nullptr, false}));
+
+  for (const int tokens : {1, 2, 3, 4, 5, 17, 64, 193, 391}) {
+    const int rows = 65 + generator() % 100;
+    testProduct("nibbles", &kNibbles, GGML_TYPE_Q4_K, 256 * (1 + tokens % 3), rows, tokens);
+    for (const ggml_type type : {GGML_TYPE_F32, GGML_TYPE_F16, GGML_TYPE_BF16, GGML_TYPE_Q8_0, GGML_TYPE_Q6_K}) {
+      const int depth = ggml_blck_size(type) * (1 + generator() % (1700 / ggml_blck_size(type)));
+      testProduct("bytes", &kRotatedBytes, type, depth, rows, tokens);
+      if (ggml_is_quantized(type) && (type != GGML_TYPE_Q8_0 || tokens < 64)) continue;
+      testProduct("floats", nullptr, type, depth, rows, tokens);
+    }
+  }
+  testProduct("nibbles", &kNibbles, GGML_TYPE_Q4_K, 256, 1, 7);
+  testProduct("floats", nullptr, GGML_TYPE_F16, 1, 1, 1);
+  testExtremes();
+  testOutliers();
+  for (const Mask mask : {Mask::kNone, Mask::kCausal, Mask::kRows}) {
+    testAttention(80, 3, 3, 64, 64, 5, mask);
+    testAttention(80, 2, 2, 4, 4, 3, mask);
+    testAttention(128, 16, 2, 1, 301, 4, mask);
+    testAttention(128, 7, 1, 33, 97, 2, mask);
+    testAttention(32, 4, 2, 131, 500, 1, mask);
+    testAttention(13, 1, 1, 1, 1, 1, mask);
+    testAttention(256, 2, 1, 50, 193, 1, mask);
+  }
+}

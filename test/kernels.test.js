@@ -1,0 +1,52 @@
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { binding } from '../dist/engine/addon.js';
+import { ROOT } from './support/files.js';
+
+const { addon, backends } = binding();
+const features = await addon.cpuFeatures(backends);
+const run = (program, ...args) => execFileSync(program, args, { cwd: ROOT, encoding: 'utf8' });
+
+for (const [name, feature] of [
+  ['avx2', 'AVX2'],
+  ['avx2-emulated-vnni', 'AVX2'],
+  ['avx-vnni', 'AVX_VNNI'],
+  ['avx512', 'AVX512'],
+  ['avx512-vnni', 'AVX512_VNNI'],
+]) {
+  describe(`the kernels for ${name}`, () => {
+    let cases;
+    before(function () {
+      if (process.platform === 'win32' || !features.includes(feature)) this.skip();
+      this.timeout(600_000);
+      run('cmake', '--build', 'deps/build', '--parallel', '2', '--target', `kernels-${name}`);
+      cases = run(`deps/build/tests/kernels-${name}`, backends).trim().split('\n').map(JSON.parse);
+    });
+
+    const of = (wanted) => {
+      const found = cases.filter(({ kind }) => kind === wanted);
+      assert.ok(found.length > 1);
+      return found;
+    };
+    const within = (kind, most) => () => {
+      for (const { shape, error } of of(kind)) assert.ok(error !== null && error <= most, `${shape}: ${error}`);
+    };
+
+    it("give ggml's product for Q4_K", within('nibbles', 1e-3));
+    it("give ggml's product for floats", within('floats', 1e-5));
+    it("give ggml's attention", within('attention', 1e-5));
+    // Rounding a bell curve that reaches 3 deviations to 8 bits costs 0.7%, and to 7 bits 1.4%.
+    it('are within rounding of the true product for bytes', within('bytes', name.includes('vnni') ? 0.013 : 0.02));
+    it('overflow no sum', within('extremes', 0.01));
+    it('give a token the same bits alone as in a batch', within('alone', 0));
+
+    it('pass NaN on', () => {
+      for (const { shape, error } of of('nan')) assert.equal(error, null, shape);
+    });
+
+    it("lose less than twice what ggml's Q8_0 does beside an outlier", () => {
+      const [ours, theirs] = of('outliers');
+      assert.ok(ours.error < 2 * theirs.error, `${ours.error} against ${theirs.error}`);
+    });
+  });
+}
