@@ -64,9 +64,13 @@ class EngineHandle : public Napi::ObjectWrap<EngineHandle> {
 
   Napi::Value load(const Napi::CallbackInfo& info) {
     const auto given = info[0].As<Napi::Object>();
-    const Settings settings{toText(given["backends"]),       toText(given["model"]),
-                            toText(given["projector"]),      toText(given["device"]),
-                            toInt(given["threads"], 1, 512), toInt(given["batchSize"], 1, kMostImageTokens), given.Get("exactWeights").ToBoolean()};
+    const Settings settings{toText(given["backends"]),
+                            toText(given["model"]),
+                            toText(given["projector"]),
+                            toText(given["device"]),
+                            toInt(given["threads"], 1, 512),
+                            toInt(given["batchSize"], 1, kMostImageTokens),
+                            given.Get("exactWeights").ToBoolean()};
     return run([settings](State& state) {
       state.engine = std::make_unique<Engine>(settings, state.stop);
       return std::monostate();
@@ -91,11 +95,13 @@ class EngineHandle : public Napi::ObjectWrap<EngineHandle> {
     const Grid grid{columns, toInt(info[3], 1, kMostImageTokens / columns)};
     const int cell = toInt(info[4], 1, 64);
     const Pixels view = toPixels(info[1], grid.columns * cell, grid.rows * cell, size_t{3} * grid.columns * cell);
-    return run([id = toId(info[0]), view, grid](State& state) { return state.loaded().encode(id, view, grid); }, info[1]);
+    return run([id = toId(info[0]), view, grid](State& state) { return state.loaded().encode(id, view, grid); },
+               info[1]);
   }
 
   Napi::Value readText(const Napi::CallbackInfo& info) {
-    return run([id = toId(info[0]), tokens = toInts(info[1])](State& state) { return state.loaded().readText(id, tokens); });
+    return run(
+        [id = toId(info[0]), tokens = toInts(info[1])](State& state) { return state.loaded().readText(id, tokens); });
   }
 
   Napi::Value readImage(const Napi::CallbackInfo& info) {

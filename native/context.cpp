@@ -49,7 +49,8 @@ void Context::reset(int least, int most) {
   batch_.reset(llama_batch_ext_init(context_.get()));
 }
 
-void Context::feed(const std::vector<Input>& inputs, size_t together, const std::function<void(const float*)>& onLogits) {
+void Context::feed(const std::vector<Input>& inputs, size_t together,
+                   const std::function<void(const float*)>& onLogits) {
   const size_t most = std::min<size_t>(std::max<size_t>(batchSize_, together), llama_n_ubatch(context_.get()));
   const size_t width = llama_model_n_embd_inp(model_);
   for (size_t first = 0; first < inputs.size(); first += most) {

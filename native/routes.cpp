@@ -83,7 +83,8 @@ void Routes::start(const std::vector<const Route*>& routes, int answers, int roo
     for (int i = 0; i < count; i++) context_.restore(i, routes[i]->cache);
     resident_ = serials;
   }
-  for (int fork = count; fork < count * answers; fork++) llama_memory_seq_cp(context_.memory(), fork % count, fork, -1, -1);
+  for (int fork = count; fork < count * answers; fork++)
+    llama_memory_seq_cp(context_.memory(), fork % count, fork, -1, -1);
   positions_.assign(answers, position);
   room_ = room;
 }
@@ -95,7 +96,8 @@ std::vector<float> Routes::advance(const std::vector<Tokens>& tokens, const Toke
     length += static_cast<int>(each.size());
   }
   requireKnown(wanted);
-  require(length > 0 && length <= room_ && tokens.size() == positions_.size(), "started answers with room for the tokens");
+  require(length > 0 && length <= room_ && tokens.size() == positions_.size(),
+          "started answers with room for the tokens");
 
   const int count = static_cast<int>(resident_.size());
   std::vector<Input> inputs;
@@ -118,7 +120,8 @@ std::vector<float> Routes::advance(const std::vector<Tokens>& tokens, const Toke
     for (const llama_token token : wanted) logProbs.push_back(static_cast<float>(logits[token] - total));
   });
   if (!std::all_of(logProbs.begin(), logProbs.end(), [](float x) { return std::isfinite(x); })) {
-    throw Error("NOT_FINITE", "The model yielded NaN or infinity. Its file is damaged, or it overflows on this device.");
+    throw Error("NOT_FINITE",
+                "The model yielded NaN or infinity. Its file is damaged, or it overflows on this device.");
   }
   room_ = room - length;
   resident_ = std::move(resident);

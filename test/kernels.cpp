@@ -92,8 +92,8 @@ void report(const char* kind, const std::string& shape, const Values& actual, co
 }
 
 void testProduct(const char* kind, const Format* format, ggml_type type, int depth, int rows, int tokens) {
-  const std::string shape = ggml_type_name(type) + (" " + std::to_string(depth)) + "x" + std::to_string(rows) + "x" +
-                            std::to_string(tokens);
+  const std::string shape =
+      ggml_type_name(type) + (" " + std::to_string(depth)) + "x" + std::to_string(rows) + "x" + std::to_string(tokens);
   ggml_tensor* matrix = tensorOf(type, normal(depth * rows), depth, rows);
   ggml_tensor* x = tensorOf(GGML_TYPE_F32, normal(depth * tokens), depth, tokens);
   const Values actual = product(format, matrix, x);
@@ -182,7 +182,8 @@ void testAttention(int size, int heads, int keyHeads, int queries, int keys, int
     shifted.insert(shifted.end(), kShift, -INFINITY);
     shifted.insert(shifted.end(), line, line + keys);
   }
-  for (int slice = 0; slice < slices; slice++) std::memcpy(rowOf(longer, slice) + 4 * kShift, rowOf(rows, slice), 4 * keys);
+  for (int slice = 0; slice < slices; slice++)
+    std::memcpy(rowOf(longer, slice) + 4 * kShift, rowOf(rows, slice), 4 * keys);
   rows = longer;
   mask = tensorOf(GGML_TYPE_F16, shifted, keys + kShift, queries, 1, slices);
   report("alone", "attention " + shape, byKernel(kAttention, attend(k, v)), actual);
@@ -194,12 +195,13 @@ int main(int, char** words) {
   ggml_log_set([](ggml_log_level, const char*, void*) {}, nullptr);
   ggml_backend_load_all_from_path(words[1]);
   const ggml_backend_ptr cpu(reference = ggml_backend_init_by_type(GGML_BACKEND_DEVICE_TYPE_CPU, nullptr));
-  void* useReference = ggml_backend_reg_get_proc_address(ggml_backend_reg_by_name("CPU"), "ggml_backend_cpu_set_use_ref");
+  void* useReference =
+      ggml_backend_reg_get_proc_address(ggml_backend_reg_by_name("CPU"), "ggml_backend_cpu_set_use_ref");
   reinterpret_cast<void (*)(ggml_backend_t, bool)>(useReference)(reference, true);
   const ggml_context_ptr owner(context = ggml_init({size_t{1} << 29, nullptr, false}));
 
   for (const int tokens : {1, 2, 3, 4, 5, 17, 64, 193, 391}) {
-    const int rows = 65 + generator() % 100;
+    const int rows = 65 + generator() % 100 + 1000 / tokens;  // enough products for a steady mean
     testProduct("nibbles", &kNibbles, GGML_TYPE_Q4_K, 256 * (1 + tokens % 3), rows, tokens);
     for (const ggml_type type : {GGML_TYPE_F32, GGML_TYPE_F16, GGML_TYPE_BF16, GGML_TYPE_Q8_0, GGML_TYPE_Q6_K}) {
       const int depth = ggml_blck_size(type) * (1 + generator() % (1700 / ggml_blck_size(type)));

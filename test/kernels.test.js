@@ -1,23 +1,24 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import { binding } from '../dist/engine/addon.js';
 import { ROOT } from './support/files.js';
 
-const { addon, backends } = binding();
-const features = await addon.cpuFeatures(backends);
+const { backends } = binding();
+const features = process.platform === 'linux' ? readFileSync('/proc/cpuinfo', 'utf8').split(/\s/) : [];
 const run = (program, ...args) => execFileSync(program, args, { cwd: ROOT, encoding: 'utf8' });
 
 for (const [name, feature] of [
-  ['avx2', 'AVX2'],
-  ['avx2-emulated-vnni', 'AVX2'],
-  ['avx-vnni', 'AVX_VNNI'],
-  ['avx512', 'AVX512'],
-  ['avx512-vnni', 'AVX512_VNNI'],
+  ['avx2', 'avx2'],
+  ['avx2-emulated-vnni', 'avx2'],
+  ['avx-vnni', 'avx_vnni'],
+  ['avx512', 'avx512bw'],
+  ['avx512-vnni', 'avx512_vnni'],
 ]) {
   describe(`the kernels for ${name}`, () => {
     let cases;
     before(function () {
-      if (process.platform === 'win32' || !features.includes(feature)) this.skip();
+      if (!features.includes(feature)) this.skip();
       this.timeout(600_000);
       run('cmake', '--build', 'deps/build', '--parallel', '2', '--target', `kernels-${name}`);
       cases = run(`deps/build/tests/kernels-${name}`, backends).trim().split('\n').map(JSON.parse);

@@ -49,9 +49,11 @@ export function prepareSource(): string {
     fetchSource(pin, SOURCE);
   });
   step(`${SOURCE}/.git/vpsg-patches`, state, () => {
-    // Only patched files are rewritten, so only they are compiled again.
-    run('git', ['-C', SOURCE, 'reset', '--quiet', '--hard']);
-    run('git', ['-C', SOURCE, 'apply', '--index', ...patches.map((patch) => resolve(patch))]);
+    // Patched in a spare index, so that only files whose text changes are rewritten and compiled again.
+    const spare = { GIT_INDEX_FILE: resolve(SOURCE, '.git/vpsg-index') };
+    run('git', ['-C', SOURCE, 'read-tree', 'HEAD'], spare);
+    run('git', ['-C', SOURCE, 'apply', '--cached', ...patches.map((patch) => resolve(patch))], spare);
+    run('git', ['-C', SOURCE, 'read-tree', '--reset', '-u', output('git', ['-C', SOURCE, 'write-tree'], spare)]);
   });
   return state;
 }

@@ -8,8 +8,8 @@ export function run(program: string, args: string[], env: NodeJS.ProcessEnv = {}
   execFileSync(program, args, { stdio: ['ignore', 2, 2], env: { ...process.env, ...env } });
 }
 
-export function output(program: string, args: string[]): string {
-  return execFileSync(program, args, { encoding: 'utf8', stdio: ['ignore', 'pipe', 'pipe'] }).trim();
+export function output(program: string, args: string[], env: NodeJS.ProcessEnv = {}): string {
+  return execFileSync(program, args, { encoding: 'utf8', stdio: 'pipe', env: { ...process.env, ...env } }).trim();
 }
 
 export function filesIn(folder: string): string[] {

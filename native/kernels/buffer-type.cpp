@@ -23,6 +23,7 @@ bool isPacked(const ggml_tensor* tensor) {
 }
 
 const Kernel* kernelFor(const ggml_tensor* op) {
+  if (ggml_is_empty(op)) return nullptr;  // the last layer of a batch that wants no logits
   if (isPacked(op->src[0])) return &formatOf(op->src[0]).product;
   // Another buffer type's matrix has a layout of its own.
   if (op->src[0] && op->src[0]->extra) return nullptr;
@@ -58,7 +59,8 @@ class Kernels : public ggml::cpu::extra_buffer_type, public ggml::cpu::tensor_tr
     const Kernel& kernel = *kernelFor(op);
     const Plan plan = kernel.plan(op, team->nth);
     char* shared = reinterpret_cast<char*>(GGML_PAD(reinterpret_cast<uintptr_t>(team->wdata), kAlignment));
-    char* scratch = shared + GGML_PAD(plan.sharedBytes, kAlignment) + team->ith * GGML_PAD(plan.scratchBytes, kAlignment);
+    char* scratch =
+        shared + GGML_PAD(plan.sharedBytes, kAlignment) + team->ith * GGML_PAD(plan.scratchBytes, kAlignment);
 
     for (int i = team->ith; i < plan.preparations; i += team->nth) kernel.prepare(op, i, shared);
     if (team->ith == 0) ggml_threadpool_chunk_set(team->threadpool, team->nth);

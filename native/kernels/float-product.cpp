@@ -1,5 +1,6 @@
 // A matrix product in fp32. Tokens lie across the lanes, so the matrix is read as published, at any row length.
 #include <algorithm>
+#include <iterator>
 
 #include "floats.h"
 #include "simd.h"
@@ -44,7 +45,8 @@ void transpose(const ggml_tensor* x, int64_t first, int tokens, int lanes, Scrat
         const char* from = rowOf(x, first + std::min(lane + i, tokens - 1)) + at * x->nb[0];
         readFloats(x->type, from, scratch.matrix[i], depth);
       }
-      for (int k = 0; k < depth; k++) each<kLanes>([&](int i) { to[(at + k) * lanes + lane + i] = scratch.matrix[i][k]; });
+      for (int k = 0; k < depth; k++)
+        each<kLanes>([&](int i) { to[(at + k) * lanes + lane + i] = scratch.matrix[i][k]; });
     }
   }
 }
@@ -54,7 +56,8 @@ void sumRows(const ggml_tensor* matrix, int64_t first, int rows, const float* x,
   for (int64_t at = 0; at < matrix->ne[0]; at += kSlab) {
     const int depth = std::min<int64_t>(kSlab, matrix->ne[0] - at);
     const size_t offset = ggml_row_size(matrix->type, at);
-    for (int r = 0; r < rows; r++) readFloats(matrix->type, rowOf(matrix, first + r) + offset, scratch.matrix[r], depth);
+    for (int r = 0; r < rows; r++)
+      readFloats(matrix->type, rowOf(matrix, first + r) + offset, scratch.matrix[r], depth);
     for (int k = 0; k < depth; k += kDepth) {
       const Strided part{scratch.matrix[0] + k, std::size(scratch.matrix[0]), 1};
       addProducts(scratch.sums, rows, part, x + (at + k) * lanes, lanes, std::min(kDepth, depth - k));

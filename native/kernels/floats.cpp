@@ -14,7 +14,8 @@ VPSG_TILE void tile(float* sums, Strided a, const float* b, size_t lanes, int de
   for (int k = 0; k < depth; k++, b += lanes, a.values += a.depthStep) {
     Floats across[Vectors];
     each<Vectors>([&](int v) { across[v] = load(b + v * kLanes); });
-    each<Rows, Vectors>([&](int r, int v) { held[r][v] = addProduct(held[r][v], all(a.values[r * a.rowStep]), across[v]); });
+    each<Rows, Vectors>(
+        [&](int r, int v) { held[r][v] = addProduct(held[r][v], all(a.values[r * a.rowStep]), across[v]); });
   }
   each<Rows, Vectors>([&](int r, int v) { store(sums + r * lanes + v * kLanes, held[r][v]); });
 }
@@ -27,7 +28,8 @@ void addProducts(float* sums, int rows, Strided a, const float* b, int lanes, in
     for (int lane = 0; lane < lanes; lane += kTileVectors * kLanes) {
       upTo<kTileRows>(rows - row, [&](auto height) {
         upTo<kTileVectors>((lanes - lane) / kLanes, [&](auto width) {
-          tile<decltype(height)::value, decltype(width)::value>(sums + row * lanes + lane, part, b + lane, lanes, depth);
+          tile<decltype(height)::value, decltype(width)::value>(sums + row * lanes + lane, part, b + lane, lanes,
+                                                                depth);
         });
       });
     }

@@ -35,7 +35,8 @@ struct Nibbles {
     to.scale = largestOf(block) / 127;
     roundBlock(block, to.scale, rounded);
     for (int i = 0; i < kBlock; i++) to.values[i] = static_cast<int8_t>(rounded[i]);
-    for (int g = 0; g < kGroups; g++) to.negatedSums[g] = -std::accumulate(to.values + 32 * g, to.values + 32 * g + 32, 0);
+    for (int g = 0; g < kGroups; g++)
+      to.negatedSums[g] = -std::accumulate(to.values + 32 * g, to.values + 32 * g + 32, 0);
   }
 
   static const Opened& open(const Block& block, Opened& to) {
@@ -88,7 +89,8 @@ struct Nibbles {
 struct Published {
   ggml_fp16_t d;
   ggml_fp16_t dMin;
-  uint8_t sixBits[3][4];  // scales 0 to 3; mins 0 to 3; the low nibbles of both for 4 to 7, whose tops ride on the others
+  uint8_t sixBits[3]
+                 [4];  // scales 0 to 3; mins 0 to 3; the low nibbles of both for 4 to 7, whose tops ride on the others
   uint8_t pairs[kGroups / 2][kQuads][4];
 };
 

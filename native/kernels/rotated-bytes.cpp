@@ -54,14 +54,28 @@ float longestStrand(const float* block) {
   return std::sqrt(acrossLanes(longest, larger));
 }
 
+// The scale that brings `rounded` closest to `block`. A lone outlier rotates into equal values, which all round one
+// way.
+float refit(const float* block, const int32_t* rounded) {
+  Floats products = all(0);
+  Floats squares = all(0);
+  for (int i = 0; i < kBlock; i += kLanes) {
+    const Floats whole = toFloats(loadInts(rounded + i));
+    products = addProduct(products, whole, load(block + i));
+    squares = addProduct(squares, whole, whole);
+  }
+  const auto sum = [](Floats a, Floats b) { return add(a, b); };
+  return acrossLanes(products, sum) / std::max(1.0f, acrossLanes(squares, sum));
+}
+
 // Rotates and rounds a block, and gives its scale. Without VNNI, sums are 16 bits wide. Rounding lengthens a strand by
-// 2 at most, so those of weights stay within 256 and those of tokens within 127, and their product within 32,767.
+// 2 at most, so those of weights stay within 254 and those of tokens within 126, and their product within 32,767.
 float roundRotated(float* block, int largest, int strand, int32_t* to) {
   rotate(block);
   float scale = largestOf(block) / largest;
   if constexpr (!kVnni) scale = std::max(scale, longestStrand(block) / (strand - 2));
   roundBlock(block, scale, to);
-  return scale;
+  return refit(block, to);
 }
 
 struct RotatedBytes {
@@ -81,10 +95,11 @@ struct RotatedBytes {
   static void quantize(float* block, TokenBlock& to) {
     int32_t rounded[kBlock];
     // Without VNNI, two products of a token's byte and 255 must not saturate.
-    to.scale = roundRotated(block, kVnni ? 127 : 63, 127, rounded);
+    to.scale = roundRotated(block, kVnni ? 127 : 63, 126, rounded);
     for (int i = 0; i < kBlock; i++) to.values[i] = static_cast<int8_t>(rounded[i]);
     uint32_t columns[kRun] = {};
-    for (int i = 0; i < kBlock; i += kRun) each<kRun>([&](int column) { columns[column] -= 128u * rounded[i + column]; });
+    for (int i = 0; i < kBlock; i += kRun)
+      each<kRun>([&](int column) { columns[column] -= 128u * rounded[i + column]; });
     to.starts[0] = 0;
     for (int g = 0; g < kGroups; g++) {
       const uint32_t low = columns[4 * g] + columns[4 * g + 1];
@@ -124,7 +139,7 @@ void pack(ggml_tensor* matrix, const void* published) {
     readFloats(matrix->type, from, block, count);
     std::fill(block + count, block + kBlock, 0.0f);
     int32_t rounded[kBlock];
-    to.scales[row] = roundRotated(block, 127, 256, rounded);
+    to.scales[row] = roundRotated(block, 127, 254, rounded);
     uint8_t bytes[kBlock];
     for (int i = 0; i < kBlock; i++) bytes[i] = static_cast<uint8_t>(rounded[i] + 128);
     each<kGroups, kQuads>([&](int g, int i) { std::memcpy(to.quads[g][i] + 4 * row, bytes + kRun * i + 4 * g, 4); });

@@ -25,11 +25,21 @@ using Floats = __m512;
 using Ints = __m512i;
 constexpr int kTileVectors = 4;  // 6 by 4 sums, of 32 registers
 
-inline Floats asFloats(Ints x) { return _mm512_castsi512_ps(x); }
-inline Floats permute(Floats x, Ints order) { return _mm512_permutexvar_ps(order, x); }
-inline Floats zeroIfLess(Floats x, Floats a, Floats b) { return _mm512_maskz_mov_ps(_mm512_cmp_ps_mask(a, b, _CMP_NLT_UQ), x); }
-inline Floats roundToNearest(Floats x) { return _mm512_roundscale_ps(x, _MM_FROUND_TO_NEAREST_INT); }
-inline Floats loadHalves(const void* from) { return _mm512_cvtph_ps(_mm256_loadu_si256(static_cast<const __m256i*>(from))); }
+inline Floats asFloats(Ints x) {
+  return _mm512_castsi512_ps(x);
+}
+inline Floats permute(Floats x, Ints order) {
+  return _mm512_permutexvar_ps(order, x);
+}
+inline Floats zeroIfLess(Floats x, Floats a, Floats b) {
+  return _mm512_maskz_mov_ps(_mm512_cmp_ps_mask(a, b, _CMP_NLT_UQ), x);
+}
+inline Floats roundToNearest(Floats x) {
+  return _mm512_roundscale_ps(x, _MM_FROUND_TO_NEAREST_INT);
+}
+inline Floats loadHalves(const void* from) {
+  return _mm512_cvtph_ps(_mm256_loadu_si256(static_cast<const __m256i*>(from)));
+}
 inline Floats loadBytes(const uint8_t* from) {
   return _mm512_cvtepi32_ps(_mm512_cvtepu8_epi32(_mm_loadu_si128(reinterpret_cast<const __m128i*>(from))));
 }
@@ -40,11 +50,21 @@ using Floats = __m256;
 using Ints = __m256i;
 constexpr int kTileVectors = 2;  // 6 by 2 sums, of 16 registers
 
-inline Floats asFloats(Ints x) { return _mm256_castsi256_ps(x); }
-inline Floats permute(Floats x, Ints order) { return _mm256_permutevar8x32_ps(x, order); }
-inline Floats zeroIfLess(Floats x, Floats a, Floats b) { return _mm256_and_ps(_mm256_cmp_ps(a, b, _CMP_NLT_UQ), x); }
-inline Floats roundToNearest(Floats x) { return _mm256_round_ps(x, _MM_FROUND_TO_NEAREST_INT); }
-inline Floats loadHalves(const void* from) { return _mm256_cvtph_ps(_mm_loadu_si128(static_cast<const __m128i*>(from))); }
+inline Floats asFloats(Ints x) {
+  return _mm256_castsi256_ps(x);
+}
+inline Floats permute(Floats x, Ints order) {
+  return _mm256_permutevar8x32_ps(x, order);
+}
+inline Floats zeroIfLess(Floats x, Floats a, Floats b) {
+  return _mm256_and_ps(_mm256_cmp_ps(a, b, _CMP_NLT_UQ), x);
+}
+inline Floats roundToNearest(Floats x) {
+  return _mm256_round_ps(x, _MM_FROUND_TO_NEAREST_INT);
+}
+inline Floats loadHalves(const void* from) {
+  return _mm256_cvtph_ps(_mm_loadu_si128(static_cast<const __m128i*>(from)));
+}
 inline Floats loadBytes(const uint8_t* from) {
   return _mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(_mm_loadl_epi64(reinterpret_cast<const __m128i*>(from))));
 }
@@ -54,23 +74,55 @@ constexpr int kLanes = sizeof(Floats) / sizeof(float);
 constexpr int kTileRows = 6;
 constexpr int kPanel = 64;  // values side by side in every packed layout, a whole number of tiles
 
-inline Floats all(float x) { return VPSG_SIMD(set1_ps)(x); }
-inline Floats load(const float* from) { return VPSG_SIMD(loadu_ps)(from); }
-inline void store(float* to, Floats x) { VPSG_SIMD(storeu_ps)(to, x); }
-inline Floats add(Floats a, Floats b) { return VPSG_SIMD(add_ps)(a, b); }
-inline Floats subtract(Floats a, Floats b) { return VPSG_SIMD(sub_ps)(a, b); }
-inline Floats multiply(Floats a, Floats b) { return VPSG_SIMD(mul_ps)(a, b); }
-inline Floats addProduct(Floats sum, Floats a, Floats b) { return VPSG_SIMD(fmadd_ps)(a, b, sum); }
-inline Floats larger(Floats a, Floats b) { return VPSG_SIMD(max_ps)(a, b); }
+inline Floats all(float x) {
+  return VPSG_SIMD(set1_ps)(x);
+}
+inline Floats load(const float* from) {
+  return VPSG_SIMD(loadu_ps)(from);
+}
+inline void store(float* to, Floats x) {
+  VPSG_SIMD(storeu_ps)(to, x);
+}
+inline Floats add(Floats a, Floats b) {
+  return VPSG_SIMD(add_ps)(a, b);
+}
+inline Floats subtract(Floats a, Floats b) {
+  return VPSG_SIMD(sub_ps)(a, b);
+}
+inline Floats multiply(Floats a, Floats b) {
+  return VPSG_SIMD(mul_ps)(a, b);
+}
+inline Floats addProduct(Floats sum, Floats a, Floats b) {
+  return VPSG_SIMD(fmadd_ps)(a, b, sum);
+}
+inline Floats larger(Floats a, Floats b) {
+  return VPSG_SIMD(max_ps)(a, b);
+}
 
-inline Ints allInts(int32_t x) { return VPSG_SIMD(set1_epi32)(x); }
-inline Ints loadInts(const void* from) { return VPSG_BITS(loadu)(static_cast<const Ints*>(from)); }
-inline void store(void* to, Ints x) { VPSG_BITS(storeu)(static_cast<Ints*>(to), x); }
-inline Ints add(Ints a, Ints b) { return VPSG_SIMD(add_epi32)(a, b); }
-inline Ints lowNibbles(Ints x) { return VPSG_BITS(and)(x, allInts(0x0f0f0f0f)); }
-inline Ints highNibbles(Ints x) { return lowNibbles(VPSG_SIMD(srli_epi32)(x, 4)); }
-inline Floats toFloats(Ints x) { return VPSG_SIMD(cvtepi32_ps)(x); }
-inline Ints toInts(Floats x) { return VPSG_SIMD(cvtps_epi32)(x); }
+inline Ints allInts(int32_t x) {
+  return VPSG_SIMD(set1_epi32)(x);
+}
+inline Ints loadInts(const void* from) {
+  return VPSG_BITS(loadu)(static_cast<const Ints*>(from));
+}
+inline void store(void* to, Ints x) {
+  VPSG_BITS(storeu)(static_cast<Ints*>(to), x);
+}
+inline Ints add(Ints a, Ints b) {
+  return VPSG_SIMD(add_epi32)(a, b);
+}
+inline Ints lowNibbles(Ints x) {
+  return VPSG_BITS (and)(x, allInts(0x0f0f0f0f));
+}
+inline Ints highNibbles(Ints x) {
+  return lowNibbles(VPSG_SIMD(srli_epi32)(x, 4));
+}
+inline Floats toFloats(Ints x) {
+  return VPSG_SIMD(cvtepi32_ps)(x);
+}
+inline Ints toInts(Floats x) {
+  return VPSG_SIMD(cvtps_epi32)(x);
+}
 
 inline Ints allQuads(const void* fourBytes) {
   int32_t quad;
@@ -101,9 +153,10 @@ constexpr bool kVnni = true;
 
 inline Ints addQuads(Ints sums, Ints unsignedBytes, Ints signedBytes) {
 #if defined(VPSG_EMULATE_VNNI)  // so that tests reach this path on any processor
-  const Ints low = VPSG_BITS(and)(unsignedBytes, allInts(0x00ff00ff));
+  const Ints low = VPSG_BITS (and)(unsignedBytes, allInts(0x00ff00ff));
   const Ints even = VPSG_SIMD(madd_epi16)(low, VPSG_SIMD(srai_epi16)(VPSG_SIMD(slli_epi16)(signedBytes, 8), 8));
-  const Ints odd = VPSG_SIMD(madd_epi16)(VPSG_SIMD(srli_epi16)(unsignedBytes, 8), VPSG_SIMD(srai_epi16)(signedBytes, 8));
+  const Ints odd =
+      VPSG_SIMD(madd_epi16)(VPSG_SIMD(srli_epi16)(unsignedBytes, 8), VPSG_SIMD(srai_epi16)(signedBytes, 8));
   return add(sums, add(even, odd));
 #elif defined(__AVX512VNNI__)
   return _mm512_dpbusd_epi32(sums, unsignedBytes, signedBytes);
@@ -111,7 +164,9 @@ inline Ints addQuads(Ints sums, Ints unsignedBytes, Ints signedBytes) {
   return _mm256_dpbusd_avx_epi32(sums, unsignedBytes, signedBytes);
 #endif
 }
-inline Ints widen(Ints sums) { return sums; }
+inline Ints widen(Ints sums) {
+  return sums;
+}
 #else
 constexpr bool kVnni = false;
 
@@ -119,7 +174,9 @@ constexpr bool kVnni = false;
 inline Ints addQuads(Ints sums, Ints unsignedBytes, Ints signedBytes) {
   return VPSG_SIMD(add_epi16)(sums, VPSG_SIMD(maddubs_epi16)(unsignedBytes, signedBytes));
 }
-inline Ints widen(Ints sums) { return VPSG_SIMD(madd_epi16)(sums, allInts(0x00010001)); }
+inline Ints widen(Ints sums) {
+  return VPSG_SIMD(madd_epi16)(sums, allInts(0x00010001));
+}
 #endif
 
 inline void prefetch(const void* from, size_t bytes) {
