@@ -75,7 +75,17 @@ function signalOf(value: unknown): AbortSignal | undefined {
 }
 
 export function openSettings(options: unknown): OpenSettings {
-  const keys = ['model', 'projector', 'device', 'threads', 'batchSize', 'maxImageTokens', 'cacheBytes', 'exactWeights', 'signal'];
+  const keys = [
+    'model',
+    'projector',
+    'device',
+    'threads',
+    'batchSize',
+    'maxImageTokens',
+    'cacheBytes',
+    'exactWeights',
+    'signal',
+  ];
   const given = fields('options', options, keys);
   const { model, projector, device = 'auto', threads = 16, batchSize = 512, maxImageTokens } = given;
   const { cacheBytes = 2 ** 30, exactWeights = false } = given;

@@ -40,11 +40,12 @@ describe('against Transformers', () => {
 
         it(`${name}: every route has the same log-probabilities and weights`, async () => {
           const forced = await locate({ sampler: scripted(answerOf({ steps })) });
-          assert.ok(worstGap(forced.steps, steps) <= TOLERANCE, `off by ${worstGap(forced.steps, steps)}`);
+          const choices = steps.filter(({ candidates }) => candidates.length > 1);
+          assert.ok(worstGap(forced.steps, choices) <= TOLERANCE, `off by ${worstGap(forced.steps, choices)}`);
           forced.steps.forEach((step, i) => {
-            assert.equal(step.text, steps[i].text);
-            assert.equal(step.candidates.length, steps[i].candidates.length);
-            if (/\d/.test(step.token)) assert.ok(Math.abs(step.alpha - steps[i].alpha) < 1e-6);
+            assert.equal(step.text, choices[i].text);
+            assert.equal(step.candidates.length, choices[i].candidates.length);
+            if (/\d/.test(step.token)) assert.ok(Math.abs(step.alpha - choices[i].alpha) < 1e-6);
           });
         });
 

@@ -1,14 +1,8 @@
 import assert from 'node:assert/strict';
 import { setTimeout } from 'node:timers/promises';
 import { defaultSampler, Locator } from 'vpsg';
-import { fixture, readJson, script } from './support/files.js';
-import { assertInside, assertUsable, flat, PAGE, RED, useTiny, vpsgError, withTiny } from './support/tiny.js';
-
-const pages = readJson(fixture('pages/cases.json')).map(({ img_filename, instruction, bbox }) => ({
-  image: fixture('pages/images', img_filename),
-  target: instruction,
-  box: bbox,
-}));
+import { script } from './support/files.js';
+import { assertInside, assertUsable, flat, PAGE, pages, RED, useTiny, vpsgError, withTiny } from './support/tiny.js';
 
 describe('locate', () => {
   const tiny = useTiny();

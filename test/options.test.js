@@ -15,6 +15,8 @@ describe('the options of open', () => {
     [{ batchSize: 1.5 }, 'RangeError', /^batchSize must be a whole number/],
     [{ maxImageTokens: 32_769 }, 'RangeError', /^maxImageTokens must be between 1 and 32768, got 32769/],
     [{ maxImageTokens: '48' }, 'TypeError', /^maxImageTokens must be a number/],
+    [{ cacheBytes: -1 }, 'RangeError', /^cacheBytes must be/],
+    [{ exactWeights: 'yes' }, 'TypeError', /^exactWeights must be true or false/],
     [{ signal: {} }, 'TypeError', /^signal must be an AbortSignal/],
     [{ maxTokens: 48 }, 'TypeError', /has no 'maxTokens'/],
   ]) {
@@ -56,6 +58,7 @@ describe('the arguments of locate', () => {
     [{ guidance: { seeds: [] } }, 'RangeError', /^guidance.seeds/],
     [{ guidance: { seeds: Array(33).fill(1) } }, 'RangeError', /1 to 32 seeds/],
     [{ guidance: { seeds: [1, 2 ** 32] } }, 'RangeError', /^guidance.seeds\[1\]/],
+    [{ guidance: { lazy: 1 } }, 'TypeError', /^guidance.lazy must be true or false/],
     [{ guidance: { seed: 1 } }, 'TypeError', /has no 'seed'/],
     [{ zoom: -1 }, 'RangeError', /^zoom/],
     [{ sampler: 'greedy' }, 'TypeError', /^sampler must be a function/],

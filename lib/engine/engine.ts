@@ -1,4 +1,5 @@
 import { subtle } from 'node:crypto';
+import { channel } from 'node:diagnostics_channel';
 import type { Routes } from '../guidance/loop.js';
 import { routePermutation } from '../guidance/permutation.js';
 import { type Closer, DIGITS } from '../guidance/state-machine.js';
@@ -11,6 +12,9 @@ import { job } from './jobs.js';
 
 /** Answers times routes, in one context. */
 export const MOST_SEQUENCES = 64;
+
+/** Hears of the work that the cache could not save. */
+const imageWork = channel('vpsg:image-work');
 
 /** An image at the size that the model sees. */
 export interface View extends Size {
@@ -74,9 +78,10 @@ export class Engine implements Tokenizer {
   /** Runs the vision encoder, once for all routes. */
   encode({ rgb, width, height, cell, key }: View, signal: AbortSignal): Promise<number> {
     const { native } = this;
-    return this.cache.get(key, key, (id) =>
-      job(native, signal, () => native.encode(id, rgb, width / cell, height / cell, cell)),
-    );
+    return this.cache.get(key, key, (id) => {
+      imageWork.publish({ stage: 'encode', width, height });
+      return job(native, signal, () => native.encode(id, rgb, width / cell, height / cell, cell));
+    });
   }
 
   /** The main route and one for each seed, each having read `prefix` and the view. */
@@ -84,11 +89,15 @@ export class Engine implements Tokenizer {
     const { native, cache } = this;
     const cells = (view.width * view.height) / view.cell ** 2;
     const image = await this.encode(view, signal);
-    const before = await cache.get(prefix.join(), view.key, (id) => job(native, signal, () => native.readText(id, prefix)));
+    const before = await cache.get(prefix.join(), view.key, (id) =>
+      job(native, signal, () => native.readText(id, prefix)),
+    );
     const routes: number[] = [];
     for (const seed of [undefined, ...seeds]) {
-      const readImage = (id: number): Promise<number> =>
-        job(native, signal, () => native.readImage(id, before, image, routePermutation(cells, seed)));
+      const readImage = (id: number): Promise<number> => {
+        imageWork.publish({ stage: 'route', width: view.width, height: view.height, seed });
+        return job(native, signal, () => native.readImage(id, before, image, routePermutation(cells, seed)));
+      };
       routes.push(await cache.get(`${view.key} ${before} ${seed}`, view.key, readImage));
     }
     await this.trim([image, before, ...routes]);

@@ -22,9 +22,11 @@ describe('the addon', () => {
     await assert.rejects(engine.tokenize('a'), /a loaded model/);
     await engine.load({ ...openSettings({ model: TINY_MODEL, projector: TINY_PROJECTOR }), backends });
     const run = async () => {
-      await engine.encode(new Uint8Array(3 * 56 * 28), 2, 1, 28);
-      await engine.start(Int32Array.of(1), [Int32Array.of(0, 1)], 4);
-      return engine.advance(Int32Array.of(2), Int32Array.of(3, 4));
+      await engine.encode(0, new Uint8Array(3 * 56 * 28), 2, 1, 28);
+      await engine.readText(1, Int32Array.of(1));
+      await engine.readImage(2, 1, 0, Int32Array.of(0, 1));
+      await engine.start(Int32Array.of(2), 1, 28);
+      return engine.advance([Int32Array.of(2)], Int32Array.of(3, 4));
     };
     const expected = await run();
 
@@ -32,10 +34,20 @@ describe('the addon', () => {
     const value = fc.oneof(
       fc.anything({ withTypedArray: true, maxDepth: 1 }),
       fc.constantFrom(0, 1, 2, 28, -1, 2 ** 31, new Uint8Array(3 * 56 * 28), [Int32Array.of(1, 0)]),
+      fc.int32Array({ min: 0, max: 2, maxLength: 2 }),
       ints,
       fc.array(ints, { maxLength: 2 }),
     );
-    const methods = ['tokenize', 'tokensStartingWith', 'encode', 'start', 'advance'];
+    const methods = [
+      'tokenize',
+      'tokensStartingWith',
+      'encode',
+      'readText',
+      'readImage',
+      'release',
+      'start',
+      'advance',
+    ];
     const call = fc.constantFrom(...methods.map((name) => engine[name].bind(engine)), addon.resize);
     const attempt = async (method, args) => {
       try {

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { permutation, routePermutations } from '../../dist/guidance/permutation.js';
+import { permutation, routePermutation } from '../../dist/guidance/permutation.js';
 import { fc } from '../support/property.js';
 
 describe('permutation', () => {
@@ -17,8 +17,7 @@ describe('permutation', () => {
   });
 
   it('leaves the main route in order', () => {
-    const [main, shuffled] = routePermutations(10, [1]);
-    assert.deepEqual([...main], [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]);
-    assert.equal(shuffled[0], 7);
+    assert.deepEqual([...routePermutation(10, undefined)], [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]);
+    assert.equal(routePermutation(10, 1)[0], 7);
   });
 });

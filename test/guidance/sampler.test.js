@@ -18,6 +18,15 @@ describe("a user's sampler", () => {
     assert.deepEqual(Object.fromEntries(seen), { '': 1, 1: 0.5, 12: 0.25, '12,': 1, '12,3': 0.5, '12,34': 0.25 });
   });
 
+  it('is not asked for a token that is the only one allowed', async () => {
+    const found = await locate(scripted('100,0]'));
+    assert.deepEqual(
+      found.steps.map(({ text }) => text),
+      ['', '1', '10', '100,'],
+    );
+    assert.deepEqual([found.x, found.y], [Math.round((100 * 1280) / found.view.width), 0]);
+  });
+
   it('may be asynchronous', async () => {
     assertInside(await locate((step) => setTimeout(2, defaultSampler(step))), RED.box);
   });

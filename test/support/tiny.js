@@ -1,11 +1,17 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { Locator, VpsgError } from 'vpsg';
-import { ROOT } from './files.js';
+import { fixture, ROOT, readJson } from './files.js';
 
 /** The boxes come from the browser's layout. */
 export const PAGE = join(ROOT, 'examples/page.png');
 export const RED = { target: 'the red button', box: [1140, 576, 1249, 614] };
+
+export const pages = readJson(fixture('pages/cases.json')).map(({ img_filename, instruction, bbox }) => ({
+  image: fixture('pages/images', img_filename),
+  target: instruction,
+  box: bbox,
+}));
 
 /** A locator on the tiny model for the tests of one `describe`. */
 export function useTiny(options = {}) {
@@ -70,4 +76,7 @@ export function worstGap(actual, expected) {
   return Math.max(...gaps);
 }
 
-export const answerOf = ({ steps }) => steps.map(({ token }) => token).join('');
+/** Up to the last token that was a choice. */
+export const answerOf = ({ steps }) => steps.at(-1).text + steps.at(-1).token;
+
+export const withoutTimings = ({ timings, ...location }) => location;

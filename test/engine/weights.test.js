@@ -1,0 +1,32 @@
+import assert from 'node:assert/strict';
+import { binding } from '../../dist/engine/addon.js';
+import { smallQwen } from '../support/gguf.js';
+import { PAGE, scripted, withoutTimings, withTiny } from '../support/tiny.js';
+
+const { addon, backends } = binding();
+const converts = (await addon.cpuFeatures(backends)).includes('AVX2');
+const sampler = scripted('123, 45]');
+const logProbs = ({ steps }) => steps.flatMap(({ candidates }) => candidates.flatMap((each) => each.logProbs));
+
+describe('weights in the published types', () => {
+  const open = (options, work) => withTiny({ ...smallQwen(), device: 'cpu', maxImageTokens: 120, ...options }, work);
+  const locate = (locator) => locator.locate(PAGE, 'the Save button', { sampler });
+
+  it("are converted to within rounding of what ggml's own kernels give, unless exactWeights is set", async () => {
+    const exact = logProbs(await open({ exactWeights: true }, locate));
+    const gaps = logProbs(await open({}, locate)).map((logProb, i) => Math.abs(logProb - exact[i]));
+    assert.ok(Math.max(...exact) - Math.min(...exact) > 2);
+    // ggml rounds its tokens too: with these weights it is itself 0.025 from their product in floats.
+    const typical = Math.hypot(...gaps) / Math.sqrt(gaps.length);
+    assert.ok(typical < 0.06, `off by ${typical}`);
+    assert.equal(typical > 0, converts);
+  });
+
+  it('give the same bits at any batch size and thread count, alone or among other targets', async function () {
+    if (!converts) this.skip();
+    const alone = await open({}, locate);
+    const many = (locator) => locator.locateMany(PAGE, ['a link', 'the Save button', 'the zoom slider'], { sampler });
+    const [, among] = await open({ batchSize: 37, threads: 1 }, many);
+    assert.deepEqual(withoutTimings(among), withoutTimings(alone));
+  });
+});

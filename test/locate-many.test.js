@@ -1,0 +1,69 @@
+import assert from 'node:assert/strict';
+import { defaultSampler } from 'vpsg';
+import { fc } from './support/property.js';
+import { assertInside, assertUsable, PAGE, pages, useTiny, withoutTimings, worstGap } from './support/tiny.js';
+
+const { image } = pages[0];
+const cases = pages.filter((each) => each.image === image);
+const targets = cases.map(({ target }) => target);
+
+describe('locateMany', () => {
+  const tiny = useTiny();
+
+  it('hits each target, in the order given', async () => {
+    assert.ok(cases.length > 2);
+    const found = await tiny().locateMany(image, targets);
+    for (const [i, { box }] of cases.entries()) assertInside(found[i], box);
+  });
+
+  it('gives each target what locate gives it, in any order and with repeats', async () => {
+    const alone = new Map();
+    for (const target of targets) alone.set(target, await tiny().locate(image, target));
+    const property = fc.asyncProperty(fc.array(fc.constantFrom(...targets), { maxLength: 8 }), async (some) => {
+      const found = await tiny().locateMany(image, some);
+      assert.equal(found.length, some.length);
+      for (const [i, target] of some.entries()) {
+        const { x, y, steps } = alone.get(target);
+        assert.deepEqual([found[i].x, found[i].y], [x, y]);
+        assert.ok(worstGap(found[i].steps, steps) < 0.05);
+      }
+    });
+    await fc.assert(property, { numRuns: 15 });
+  });
+
+  it('takes more targets and more text than one context holds', async () => {
+    const others = Array.from({ length: 40 }, (_, i) => `${i} `.repeat(i < 4 ? 400 : 1));
+    const found = await tiny().locateMany(image, [...others, ...targets]);
+    for (const [i, { box }] of cases.entries()) assertInside(found[others.length + i], box);
+  });
+
+  it('reads the image again for each target that comes before it in the prompt', async () => {
+    const prompt = { system: 'Find {target}.' };
+    const together = await tiny().locateMany(image, targets, { prompt });
+    for (const [i, target] of targets.entries()) {
+      assert.deepEqual(withoutTimings(together[i]), withoutTimings(await tiny().locate(image, target, { prompt })));
+    }
+  });
+
+  it('tells a sampler whose step it is', async () => {
+    const first = [];
+    const sampler = (step) => {
+      if (step.text === '') first.push(step.target);
+      return defaultSampler(step);
+    };
+    await tiny().locateMany(image, targets, { sampler });
+    assert.deepEqual(first.sort(), targets.toSorted());
+  });
+
+  for (const [given, message] of [
+    ['the red button', /^targets must be an array of strings/],
+    [['it', ''], /^targets\[1\] must be .*not empty/],
+    [Array(2), /^targets\[0\] must be a string/],
+    [Array(1001).fill('it'), /^targets must be at most 1000 long, got 1001/],
+  ]) {
+    it(`says ${message.source}`, async () => {
+      await assert.rejects(tiny().locateMany(PAGE, given), { message });
+      await assertUsable(tiny());
+    });
+  }
+});
