@@ -1,0 +1,21 @@
+import { execFileSync } from 'node:child_process';
+import type { Run, Scene } from './scene.js';
+
+export interface Order extends Scene {
+  guidance: boolean;
+  zoom: 0;
+  exactWeights?: boolean;
+  maxImageTokens?: number;
+}
+
+export interface OurRun extends Run {
+  /** Milliseconds for another target on the same screenshot. */
+  second: number;
+  /** The most milliseconds by which a 10 ms timer on the main thread was late. */
+  lateness: number;
+}
+
+export function runOurs(order: Order): OurRun {
+  const output = execFileSync(process.execPath, ['bench/dist/click.js', JSON.stringify(order)], { encoding: 'utf8' });
+  return JSON.parse(output);
+}

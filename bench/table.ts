@@ -1,0 +1,34 @@
+import type { Run } from './scene.js';
+
+export function median(values: number[]): number {
+  const sorted = [...values].sort((a, b) => a - b);
+  const middle = (sorted.length - 1) / 2;
+  return ((sorted[Math.floor(middle)] as number) + (sorted[Math.ceil(middle)] as number)) / 2;
+}
+
+export function seconds(milliseconds: number): string {
+  return `${(milliseconds / 1000).toFixed(milliseconds < 10_000 ? 2 : 1)} s`;
+}
+
+/** In Markdown, to be pasted into the docs. */
+export function printTable(head: string[], rows: (string | number)[][]): void {
+  const lines = [head, head.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`);
+  console.log(`${lines.join('\n')}\n`);
+}
+
+export function printRuns(runs: Record<string, Run[]>): void {
+  const stages = ['load', 'encode', 'prefill', 'answer', 'total'] as const;
+  const rows = Object.entries(runs).map(([name, rounds]) => [
+    name,
+    ...stages.map((stage) => seconds(median(rounds.map((run) => run[stage])))),
+    `${(Math.max(...rounds.map(({ peakBytes }) => peakBytes)) / 1e9).toFixed(2)} GB`,
+  ]);
+  printTable(['', 'Load', 'Encode', 'Prefill', 'Answer', 'Click', 'Peak memory'], rows);
+}
+
+/** The median of the rounds' ratios, and their spread. */
+export function ratios(above: number[], below: number[]): string {
+  const each = above.map((value, round) => value / (below[round] as number));
+  const spread = each.length > 1 ? ` (${Math.min(...each).toFixed(2)} to ${Math.max(...each).toFixed(2)})` : '';
+  return `${median(each).toFixed(2)}x${spread}`;
+}
