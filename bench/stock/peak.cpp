@@ -40,7 +40,8 @@ Ints step(Ints sum, Ints x) {
 #elif defined(__AVXVNNI__)
   return _mm256_dpbusd_avx_epi32(sum, x, x);
 #else
-  return INTRINSIC(add_epi16)(sum, INTRINSIC(maddubs_epi16)(x, x));
+  asm volatile("vpaddw %1, %0, %0" : "+v"(sum) : "v"(INTRINSIC(maddubs_epi16)(x, x)));  // else GCC spills
+  return sum;
 #endif
 }
 

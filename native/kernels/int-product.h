@@ -3,6 +3,10 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
+#include <future>
+#include <thread>
+#include <vector>
 
 #include "kernels.h"
 #include "simd.h"
@@ -140,14 +144,26 @@ class IntProduct {
   // Calls put(block, row within its panel, the published bytes of its columns, how many they are) for the whole matrix.
   template <typename Put>
   static void forEachBlock(ggml_tensor* matrix, const void* published, Put put) {
-    for (int64_t row = 0; row < matrix->ne[1]; row++) {
-      Block* panel = static_cast<Block*>(matrix->data) + row / simd::kPanel * blocksOf(matrix);
-      if (row % simd::kPanel == 0) std::memset(panel, 0, blocksOf(matrix) * sizeof(Block));
-      for (int64_t at = 0; at < matrix->ne[0]; at += kBlock) {
-        const char* from = static_cast<const char*>(published) + row * matrix->nb[1] + ggml_row_size(matrix->type, at);
-        put(panel[at / kBlock], row % simd::kPanel, from, std::min<int64_t>(kBlock, matrix->ne[0] - at));
+    using simd::kPanel;
+    std::atomic<int64_t> taken{0};
+    const auto packPanels = [&] {
+      for (int64_t first; (first = taken.fetch_add(kPanel)) < matrix->ne[1];) {
+        Block* panel = static_cast<Block*>(matrix->data) + first / kPanel * blocksOf(matrix);
+        std::memset(panel, 0, blocksOf(matrix) * sizeof(Block));
+        for (int64_t row = first; row < std::min(first + kPanel, matrix->ne[1]); row++) {
+          const char* from = static_cast<const char*>(published) + row * matrix->nb[1];
+          for (int64_t at = 0; at < matrix->ne[0]; at += kBlock) {
+            const int64_t count = std::min<int64_t>(kBlock, matrix->ne[0] - at);
+            put(panel[at / kBlock], row - first, from + ggml_row_size(matrix->type, at), count);
+          }
+        }
       }
-    }
+    };
+    // Loading has no team of threads to borrow.
+    std::vector<std::future<void>> helpers(std::clamp(std::thread::hardware_concurrency(), 1u, 8u) - 1);
+    for (std::future<void>& helper : helpers) helper = std::async(packPanels);
+    packPanels();
+    for (std::future<void>& helper : helpers) helper.get();
   }
 };
 

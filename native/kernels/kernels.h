@@ -1,4 +1,4 @@
-// Our x86 kernels, compiled into each of ggml's CPU variants from AVX2 up. They own no threads and no memory.
+// Our x86 kernels, compiled into each of ggml's CPU variants from AVX2 up. They own no memory, nor threads once loaded.
 // Each sums a result in one fixed order, so that a token's value does not depend on what else is in its batch.
 #pragma once
 

@@ -172,7 +172,14 @@ constexpr bool kVnni = false;
 
 // A lane is two 16-bit sums, of bytes 0 and 1 and of bytes 2 and 3. They wrap round.
 inline Ints addQuads(Ints sums, Ints unsignedBytes, Ints signedBytes) {
-  return VPSG_SIMD(add_epi16)(sums, VPSG_SIMD(maddubs_epi16)(unsignedBytes, signedBytes));
+  const Ints products = VPSG_SIMD(maddubs_epi16)(unsignedBytes, signedBytes);
+#ifdef __GNUC__
+  // Left free, GCC does a tile's twelve products before any of its additions, and runs out of registers.
+  asm volatile("vpaddw %1, %0, %0" : "+v"(sums) : "v"(products));
+  return sums;
+#else
+  return VPSG_SIMD(add_epi16)(sums, products);
+#endif
 }
 inline Ints widen(Ints sums) {
   return VPSG_SIMD(madd_epi16)(sums, allInts(0x00010001));
