@@ -6,7 +6,7 @@ project(vpsg C CXX)
 set(CMAKE_POLICY_DEFAULT_CMP0077 NEW) # so that llama.cpp's option() calls yield to the variables below
 set(BUILD_SHARED_LIBS ON)
 set(GGML_BACKEND_DL ON)
-set(GGML_CPU_ALL_VARIANTS ON) # all are defined; only the one that suits the machine is built
+set(GGML_CPU_ALL_VARIANTS ON) # all are defined; a source build compiles the one that suits the machine
 set(GGML_NATIVE OFF)
 set(GGML_OPENMP OFF)
 set(GGML_BLAS OFF)
@@ -44,6 +44,8 @@ foreach(library IN LISTS core gpu_modules cpu_modules)
     ARCHIVE_OUTPUT_DIRECTORY "$<1:${CMAKE_BINARY_DIR}/lib>")
 endforeach()
 
+add_custom_target(with-every-cpu)
+add_dependencies(with-every-cpu ${cpu_modules} ${core} ${gpu_modules})
 foreach(module IN LISTS cpu_modules)
   add_custom_target(with-${module})
   add_dependencies(with-${module} ${module} ${core} ${gpu_modules})

@@ -13,6 +13,7 @@
         "native/encoder.cpp",
         "native/engine.cpp",
         "native/error.cpp",
+        "native/formats.cpp",
         "native/gguf-header.cpp",
         "native/pixels.cpp",
         "native/positions.cpp",

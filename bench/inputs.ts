@@ -1,9 +1,10 @@
 // The very view and prompt tokens that vpsg would use, for stock llama.cpp to read.
-import { Engine, type View } from '../dist/engine/engine.js';
+import { hostInProcess } from '../dist/engine/host.js';
+import { Runtime } from '../dist/engine/runtime.js';
 import { viewOf } from '../dist/image/geometry.js';
-import { findPair } from '../dist/models/pair.js';
+import { stretch, type View } from '../dist/image/view.js';
 import { type PromptTokens, tokenizePrompt } from '../dist/models/prompt.js';
-import { openSettings } from '../dist/options.js';
+import { openSettings } from '../dist/open-options.js';
 import { type Scene, screenshot, TARGETS } from './scene.js';
 
 export interface Inputs extends PromptTokens {
@@ -11,13 +12,14 @@ export interface Inputs extends PromptTokens {
 }
 
 export async function inputsOf({ model, projector, width, height }: Scene): Promise<Inputs> {
-  const { profile } = await findPair(model, projector);
   const settings = openSettings({ model, projector, device: 'cpu', exactWeights: true });
-  const engine = await Engine.load({ ...settings, projector }, new AbortController().signal);
+  const runtime = await Runtime.open(settings, hostInProcess);
+  const { cell, prompt, range } = runtime.profile;
+  if (range) throw new RangeError('The benchmark takes a Qwen2.5-VL model.');
   const image = { ...(await screenshot({ width, height })), stride: 3 * width };
-  const view = await engine.stretch(image, viewOf(image, profile.cell, 32_768), profile.cell);
+  const view = await stretch(image, { x: 0, y: 0, width, height }, viewOf(image, cell, 32_768), cell);
   const values = { width: view.width, height: view.height, target: TARGETS[0] };
-  const tokens = await tokenizePrompt(profile.prompt, values, engine);
-  await engine.unload();
+  const tokens = await tokenizePrompt(prompt, values, await runtime.engine(new AbortController().signal));
+  await runtime.close();
   return { view, ...tokens };
 }

@@ -2,6 +2,7 @@
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { inspect } from 'node:util';
+import type { Rectangle } from './image/geometry.js';
 
 export function show(value: unknown): string {
   return inspect(value, { depth: 1, maxArrayLength: 8, maxStringLength: 80, breakLength: Infinity });
@@ -53,6 +54,29 @@ export function fields<Key extends string>(name: string, value: unknown, keys: K
     }
   }
   return value;
+}
+
+export function abortSignal(value: unknown): AbortSignal | undefined {
+  if (value === undefined || value instanceof AbortSignal) return value;
+  throw wrongType('signal', 'an AbortSignal', value);
+}
+
+export function callback<T>(name: string, value: unknown): T | undefined {
+  if (value === undefined || typeof value === 'function') return value as T | undefined;
+  throw wrongType(name, 'a function', value);
+}
+
+/** Other keys pass, so that a DOMRect will do. */
+export function rectangle(name: string, value: unknown): Rectangle {
+  if (typeof value !== 'object' || value === null) throw wrongType(name, '{ x, y, width, height }', value);
+  const { x, y, width, height } = value as Partial<Rectangle>;
+  const far = 1e9;
+  return {
+    x: number(`${name}.x`, x, -far, far),
+    y: number(`${name}.y`, y, -far, far),
+    width: number(`${name}.width`, width, 1, far),
+    height: number(`${name}.height`, height, 1, far),
+  };
 }
 
 /** An absolute path, so that a later `chdir` does not move it. */

@@ -1,6 +1,10 @@
 export type VpsgErrorCode =
   | 'CLOSED'
   | 'DEVICE_UNAVAILABLE'
+  | 'DOWNLOAD_CORRUPT'
+  | 'DOWNLOAD_DENIED'
+  | 'DOWNLOAD_FAILED'
+  | 'ENGINE_CRASHED'
   | 'ENGINE_FAILED'
   | 'ENGINE_UNAVAILABLE'
   | 'IMAGE_INVALID'
@@ -12,7 +16,11 @@ export type VpsgErrorCode =
   | 'MODEL_UNSUPPORTED'
   | 'NOT_FINITE'
   | 'OUT_OF_MEMORY'
-  | 'SAMPLER_FAILED';
+  | 'RATE_LIMITED'
+  | 'SAMPLER_FAILED'
+  | 'TIMEOUT'
+  | 'UNDECIDED'
+  | 'WRITE_FAILED';
 
 /** Every failure but misuse (`TypeError`, `RangeError`) and an abort (`signal.reason`). */
 export class VpsgError extends Error {

@@ -1,5 +1,8 @@
+import { existsSync } from 'node:fs';
 import { access, constants, stat } from 'node:fs/promises';
 import { VpsgError, type VpsgErrorCode } from './errors.js';
+
+const UNPACK = '**/node_modules/vpsg*/{prebuilds,deps}/**';
 
 /** The size of a readable, regular file. Reading a pipe or a device might never end. */
 export async function fileSize(file: string, code: VpsgErrorCode): Promise<number> {
@@ -11,4 +14,15 @@ export async function fileSize(file: string, code: VpsgErrorCode): Promise<numbe
     });
   if (stats.isFile()) return stats.size;
   throw new VpsgError(code, `${file} is ${stats.isDirectory() ? 'a folder' : 'a pipe or a device'}, not a file.`);
+}
+
+/** The path by which native code can open `file`. Only JavaScript can read inside Electron's archives. */
+export function outsideAsar(file: string, code: VpsgErrorCode): string {
+  const unpacked = process.versions.electron ? file.replace(/\.asar(?=[\\/])/, '.asar.unpacked') : file;
+  if (unpacked === file || existsSync(unpacked)) return unpacked;
+  throw new VpsgError(
+    code,
+    `${file} is packed in an asar, where native code cannot open it. Unpack it with electron-builder's asarUnpack, ` +
+      `or Forge's packagerConfig.asar.unpack. For vpsg's own files the pattern is ${UNPACK}`,
+  );
 }

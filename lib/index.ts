@@ -1,9 +1,14 @@
+export type { DeviceChoice } from './engine/devices.js';
 export { VpsgError, type VpsgErrorCode } from './errors.js';
 export { defaultSampler } from './guidance/scores.js';
 export type { Candidate, Guidance, Sampler, Step } from './guidance/types.js';
 export type { Point, Rectangle, Size } from './image/geometry.js';
-export type { ImageInput, RawImage } from './image/input.js';
-export { type Location, Locator, type Pass } from './locator.js';
+export type { ImageInput, Picture } from './image/input.js';
+export type { RawImage } from './image/raw.js';
+export type { Location, Pass } from './location.js';
+export { Locator } from './locator.js';
+export { type ModelFiles, pull } from './models/pull.js';
 export type { Prompt } from './models/prompt.js';
-export type { Device, GuidanceOptions, LocateOptions, OpenOptions } from './options.js';
+export type { Device, OpenOptions, Progress, PullOptions } from './open-options.js';
+export type { GuidanceOptions, LocateOptions } from './options.js';
 export type { Timings } from './stopwatch.js';

@@ -1,79 +1,46 @@
-import { Engine } from './engine/engine.js';
+import { wrongType } from './arguments.js';
+import type { DeviceChoice } from './engine/devices.js';
+import { hostInProcess } from './engine/host.js';
+import { Runtime } from './engine/runtime.js';
 import { VpsgError } from './errors.js';
-import { pointOf } from './guidance/state-machine.js';
-import type { Answer } from './guidance/types.js';
-import { type Point, type Rectangle, type Size, toImage } from './image/geometry.js';
+import { findTarget } from './find.js';
+import type { Frame } from './image/frame.js';
 import { type ImageInput, takeImage } from './image/input.js';
-import type { Pixels } from './image/pixels.js';
+import { warningsAbout } from './image/warnings.js';
+import type { Location } from './location.js';
 import { type Call, Look } from './look.js';
-import { findPair } from './models/pair.js';
-import type { Profile } from './models/profiles.js';
-import { checkControlTokens } from './models/prompt.js';
-import { type LocateOptions, locateSettings, type OpenOptions, openSettings, targetOf, targetsOf } from './options.js';
-import { Queue, untilAborted } from './queue.js';
-import { Stopwatch, type Timings } from './stopwatch.js';
-
-export interface Pass extends Point {
-  /** The part of the image that the model was shown. */
-  window: Rectangle;
-}
-
-/** `x` and `y` are whole pixels, inside the image as it was given. */
-export interface Location extends Point {
-  /** The size at which the model saw the image. */
-  view: Size;
-  passes: Pass[];
-  /** The choices that made the answer, in pixels of the view. A token that was the only one allowed has no step. */
-  steps: Answer['steps'];
-  timings: Timings;
-}
-
-async function locateAll(image: Pixels, targets: string[], call: Call): Promise<Location[]> {
-  const look = await Look.at(image, call);
-  const answers = await look.answers(targets);
-  const view = { width: look.view.width, height: look.view.height };
-  return targets.map((target) => {
-    const { text, steps } = answers.get(target) as Answer;
-    const point = toImage(pointOf(text, view), view, image);
-    const passes = [{ window: { x: 0, y: 0, width: image.width, height: image.height }, ...point }];
-    return { ...point, view: { ...view }, passes, steps, timings: { ...call.stopwatch.timings } };
-  });
-}
+import { type OpenOptions, openSettings } from './open-options.js';
+import { type LocateOptions, type LocateSettings, locateSettings, targetOf, targetsOf } from './options.js';
+import { locateAll } from './passes.js';
+import { Queue } from './queue.js';
+import { Stopwatch } from './stopwatch.js';
+import { poll } from './wait.js';
 
 /** A loaded model that turns a screenshot and a description into a point. Its calls queue. */
 export class Locator {
-  readonly #engine: Engine;
-  readonly #profile: Profile;
+  readonly #runtime: Runtime;
   readonly #queue = new Queue();
+  readonly #closing = new AbortController();
   #closed: Promise<void> | undefined;
 
-  private constructor(engine: Engine, profile: Profile) {
-    if (!(engine instanceof Engine)) throw new TypeError('Make a Locator with `await Locator.open(options)`');
-    this.#engine = engine;
-    this.#profile = profile;
+  protected constructor(runtime: Runtime) {
+    if (!(runtime instanceof Runtime)) throw new TypeError('Make a Locator with `await Locator.open(options)`');
+    this.#runtime = runtime;
   }
 
   /**
-   * Loads a model.
+   * Loads a model. One from the catalogue is downloaded first, unless it is in the cache.
    *
    * @example
-   * const locator = await Locator.open({ model: 'qwen.gguf', projector: 'mmproj-qwen.gguf' });
+   * await using locator = await Locator.open({ model: 'qwen2.5-vl-7b' });
    */
   static async open(options: OpenOptions): Promise<Locator> {
-    const { signal = new AbortController().signal, maxImageTokens, ...settings } = openSettings(options);
-    const load = async (): Promise<Locator> => {
-      const { profile, ...files } = await findPair(settings.model, settings.projector);
-      const engine = await Engine.load({ ...settings, ...files }, signal);
-      try {
-        signal.throwIfAborted();
-        checkControlTokens(engine, files.model);
-      } catch (error) {
-        await engine.unload();
-        throw error;
-      }
-      return new Locator(engine, { ...profile, maxImageTokens: maxImageTokens ?? profile.maxImageTokens });
-    };
-    return untilAborted(load(), signal);
+    return new Locator(await Runtime.open(openSettings(options), hostInProcess));
+  }
+
+  /** Where the model runs, and why not elsewhere. */
+  get device(): DeviceChoice {
+    return structuredClone(this.#runtime.device);
   }
 
   /**
@@ -88,24 +55,54 @@ export class Locator {
   }
 
   /**
-   * Points at each of `targets`, which go through the model together.
+   * Points at each of `targets`, which go through the first pass together.
    *
    * @example
    * const [name, save] = await locator.locateMany('screen.png', ['the Name field', 'the Save button']);
    */
   async locateMany(image: ImageInput, targets: readonly string[], options?: LocateOptions): Promise<Location[]> {
     const list = targetsOf(targets);
-    return this.#run(image, options, async (pixels, call) => (list.length > 0 ? locateAll(pixels, list, call) : []));
+    return this.#run(image, this.#settings(options), async (call) => (list.length > 0 ? locateAll(call, list) : []));
   }
 
   /**
-   * Does the image's work ahead of the target, so that a call with the same options costs only its text.
+   * Points at `target`, or gives null if the model says that it is not there.
+   *
+   * @example
+   * const close = await locator.find(screen, "the cookie banner's Close button");
+   */
+  async find(image: ImageInput, target: string, options?: LocateOptions): Promise<Location | null> {
+    targetOf('target', target);
+    return this.#run(image, this.#settings(options), (call) => findTarget(call, target));
+  }
+
+  /**
+   * Calls `capture` until `find` succeeds, or throws `TIMEOUT`. An unchanged frame costs the model nothing.
+   *
+   * @example
+   * const { x, y } = await locator.waitFor(() => page.screenshot(), 'the Download button', { timeout: 60_000 });
+   */
+  async waitFor(
+    capture: () => ImageInput | Promise<ImageInput>,
+    target: string,
+    options?: LocateOptions,
+  ): Promise<Location> {
+    if (typeof capture !== 'function') throw wrongType('capture', 'a function that gives an image', capture);
+    targetOf('target', target);
+    const settings = this.#settings(options);
+    const find = (frame: Frame, signal: AbortSignal): Promise<Location | null> =>
+      this.#run(frame, { ...settings, signal }, (call) => findTarget(call, target));
+    return poll(capture, find, target, settings, this.#closing.signal);
+  }
+
+  /**
+   * Does the first pass's image work ahead of the target, so that with the same options that pass costs only text.
    *
    * @example
    * const [, target] = await Promise.all([locator.prepare(screen), askWhatToClick()]);
    */
   async prepare(image: ImageInput, options?: LocateOptions): Promise<void> {
-    return this.#run(image, options, async (pixels, call) => (await Look.at(pixels, call)).prepare());
+    return this.#run(image, this.#settings(options), async (call) => (await Look.at(call)).prepare());
   }
 
   /**
@@ -116,8 +113,10 @@ export class Locator {
    */
   close(): Promise<void> {
     if (!this.#closed) {
-      this.#queue.abortAll(new VpsgError('CLOSED', 'The locator was closed before this call finished.'));
-      this.#closed = this.#queue.run(() => this.#engine.unload());
+      const reason = new VpsgError('CLOSED', 'The locator was closed before this call finished.');
+      this.#closing.abort(reason);
+      this.#queue.abortAll(reason);
+      this.#closed = this.#queue.run(() => this.#runtime.close());
     }
     return this.#closed;
   }
@@ -126,16 +125,23 @@ export class Locator {
     return this.close();
   }
 
-  #run<T>(image: unknown, options: unknown, work: (pixels: Pixels, call: Call) => Promise<T>): Promise<T> {
+  #settings(options: unknown): LocateSettings {
     if (this.#closed) throw new VpsgError('CLOSED', 'This locator is closed. Open another with Locator.open().');
-    const settings = locateSettings(options);
-    const pixels = takeImage(image);
+    return locateSettings(options, this.#runtime.profile.guided);
+  }
+
+  #run<T>(image: unknown, settings: LocateSettings, work: (call: Call) => Promise<T>): Promise<T> {
+    const take = takeImage(image);
     return this.#queue.run(async (signal) => {
-      const call = { engine: this.#engine, profile: this.#profile, settings, signal, stopwatch: new Stopwatch() };
+      const { profile, settings: opening } = this.#runtime;
+      const engine = await this.#runtime.engine(signal);
+      const stopwatch = new Stopwatch();
+      const frame = await take();
+      if (opening.onWarning) for (const warning of warningsAbout(frame.pixels)) opening.onWarning(warning);
       try {
-        return await work(await pixels(), call);
+        return await work({ engine, profile, settings, frame, area: frame.area(settings.region), signal, stopwatch });
       } finally {
-        await this.#engine.trim();
+        await engine.trim();
       }
     }, settings.signal);
   }

@@ -1,14 +1,15 @@
-// One look at an image: its view, the routes that have read it, and an answer for each target.
-import { type Engine, MOST_SEQUENCES, type View } from './engine/engine.js';
+// One look at a window of an image: its view, the routes that have read it, and what the model says of each target.
+import { type Engine, MOST_SEQUENCES, type YesOrNo } from './engine/engine.js';
 import { inDoubt } from './guidance/doubt.js';
 import { writeAnswers } from './guidance/loop.js';
 import { defaultSampler } from './guidance/scores.js';
 import { closerOf, longestAnswer } from './guidance/state-machine.js';
 import type { Answer, Guidance, Sampler } from './guidance/types.js';
-import { type Size, viewOf } from './image/geometry.js';
-import type { Pixels } from './image/pixels.js';
+import type { Area, Frame } from './image/frame.js';
+import { type Point, type Rectangle, type Size, viewOf } from './image/geometry.js';
+import type { View } from './image/view.js';
 import type { Profile } from './models/profiles.js';
-import { type Prompt, type PromptTokens, tokenizePrompt } from './models/prompt.js';
+import { type Prompt, type PromptTokens, type Turns, tokenizePrompt } from './models/prompt.js';
 import type { LocateSettings } from './options.js';
 import { untilAborted } from './queue.js';
 import type { Stopwatch } from './stopwatch.js';
@@ -21,97 +22,129 @@ export interface Call {
   engine: Engine;
   profile: Profile;
   settings: LocateSettings;
+  frame: Frame;
+  area: Area;
   signal: AbortSignal;
   stopwatch: Stopwatch;
 }
 
-interface Question extends PromptTokens {
+interface Request extends PromptTokens {
   target: string;
 }
 
 /** Neighbours that share the text before the image, and fit in one context. */
-function inGroups(questions: Question[], routes: number): Question[][] {
-  const groups: Question[][] = [];
-  for (const question of questions) {
-    const joined = [...(groups.at(-1) ?? []), question];
+function inGroups(requests: Request[], routes: number): Request[][] {
+  const groups: Request[][] = [];
+  for (const request of requests) {
+    const joined = [...(groups.at(-1) ?? []), request];
     const fits =
       joined.length > 1 &&
       joined.length * routes <= MOST_SEQUENCES &&
       joined.reduce((sum, { afterImage }) => sum + afterImage.length, 0) <= MOST_TEXT_TOKENS &&
-      joined[0]?.beforeImage.join() === question.beforeImage.join();
+      joined[0]?.beforeImage.join() === request.beforeImage.join();
     if (fits) groups.pop();
-    groups.push(fits ? joined : [question]);
+    groups.push(fits ? joined : [request]);
   }
   return groups;
 }
 
 export class Look {
+  /** What the answer's numbers run up to. */
+  readonly range: Size;
+  /** The image's pixels to one unit of the answer. */
+  readonly scale: Point;
   private readonly prompt: Prompt;
+  private readonly unguided: Guidance;
 
   private constructor(
     private readonly call: Call,
-    private readonly image: Size,
+    readonly window: Rectangle,
     readonly view: View,
   ) {
+    this.range = call.profile.range ?? { width: view.width, height: view.height };
+    this.scale = { x: window.width / this.range.width, y: window.height / this.range.height };
     this.prompt = { ...call.profile.prompt, ...call.settings.prompt };
+    this.unguided = { ...call.settings.guidance, alpha: 0, seeds: [] };
   }
 
-  static async at(image: Pixels, call: Call): Promise<Look> {
+  /** Every window is shown at the size of the whole area's view. */
+  static async at(call: Call, window: Rectangle = call.area.window): Promise<Look> {
     const { cell, maxImageTokens } = call.profile;
-    return new Look(call, image, await call.engine.stretch(image, viewOf(image, cell, maxImageTokens), cell));
+    call.signal.throwIfAborted();
+    return new Look(call, window, await call.frame.view(window, viewOf(call.area.window, cell, maxImageTokens), cell));
   }
 
   /** Does what needs no target. */
   async prepare(): Promise<void> {
-    const { engine, settings, signal } = this.call;
-    const { beforeImage } = await this.question('');
-    await engine.encode(this.view, signal);
-    if (this.prompt.system.includes('{target}')) return;
-    await engine.read(this.view, beforeImage, settings.guidance.lazy ? [] : settings.guidance.seeds, signal);
+    const { guidance } = this.call.settings;
+    const [request] = await this.requests([''], this.prompt);
+    if (this.prompt.system.includes('{target}')) await this.call.engine.encode(this.view, this.call.signal);
+    else await this.read(request as Request, guidance.lazy ? this.unguided : guidance);
   }
 
-  async answers(targets: string[]): Promise<Map<string, Answer>> {
-    const { engine, settings, signal, stopwatch } = this.call;
-    const { guidance } = settings;
-    let open: Question[] = [];
-    // Sorted, because on some devices a value depends a little on its place in the batch.
-    for (const target of [...new Set(targets)].sort()) open.push(await this.question(target));
-    stopwatch.lap('input');
-    await engine.encode(this.view, signal);
-    stopwatch.lap('encode');
-
+  async answers(targets: string[], pass: number): Promise<Map<string, Answer>> {
+    const { guidance } = this.call.settings;
+    let open = await this.requests(targets, this.prompt);
     const answers = new Map<string, Answer>();
     if (guidance.lazy && guidance.seeds.length > 0) {
-      await this.write(open, { ...guidance, alpha: 0, seeds: [] }, answers);
-      const scale = { x: this.image.width / this.view.width, y: this.image.height / this.view.height };
-      open = open.filter(({ target }) => inDoubt(answers.get(target) as Answer, scale));
+      await this.write(open, pass, this.unguided, answers);
+      open = open.filter(({ target }) => inDoubt(answers.get(target) as Answer, this.scale));
     }
-    await this.write(open, guidance, answers);
+    await this.write(open, pass, guidance, answers);
     return answers;
   }
 
-  private async question(target: string): Promise<Question> {
-    this.call.signal.throwIfAborted();
-    const { width, height } = this.view;
-    return { target, ...(await tokenizePrompt(this.prompt, { width, height, target }, this.call.engine)) };
+  /** Asks the main route whether each target is there. The system turn is the answers', so the route is theirs too. */
+  async replies(targets: string[]): Promise<Map<string, YesOrNo>> {
+    const { engine, signal, stopwatch } = this.call;
+    const turns = { system: this.prompt.system, user: this.prompt.question, answer: '' };
+    const replies = new Map<string, YesOrNo>();
+    for (const group of inGroups(await this.requests(targets, turns), 1)) {
+      const [main] = await this.read(group[0] as Request, this.unguided);
+      const questions = group.map(({ afterImage }) => afterImage);
+      const said = await engine.ask(main as number, questions, signal);
+      for (const [i, { target }] of group.entries()) replies.set(target, said[i] as YesOrNo);
+      stopwatch.lap('prefill');
+    }
+    return replies;
   }
 
-  private async write(questions: Question[], guidance: Guidance, answers: Map<string, Answer>): Promise<void> {
+  private async requests(targets: string[], turns: Turns): Promise<Request[]> {
+    const { engine, signal, stopwatch } = this.call;
+    const requests: Request[] = [];
+    // Sorted, because on some devices a value depends a little on its place in the batch.
+    for (const target of [...new Set(targets)].sort()) {
+      signal.throwIfAborted();
+      requests.push({ target, ...(await tokenizePrompt(turns, { ...this.range, target }, engine)) });
+    }
+    stopwatch.lap('input');
+    return requests;
+  }
+
+  private async read({ beforeImage }: Request, guidance: Guidance): Promise<number[]> {
+    const { engine, signal, stopwatch } = this.call;
+    const encoderSeeds = guidance.shuffle === 'encoder' ? guidance.seeds : [];
+    for (const seed of [undefined, ...encoderSeeds]) await engine.encode(this.view, signal, seed);
+    stopwatch.lap('encode');
+    return engine.read(this.view, beforeImage, guidance, signal);
+  }
+
+  private async write(open: Request[], pass: number, guidance: Guidance, answers: Map<string, Answer>): Promise<void> {
     const { engine, settings, signal, stopwatch } = this.call;
-    const { view } = this;
+    const { range } = this;
     const closer = closerOf(this.prompt.answer);
     // A sampler that never settles must not hold the queue after an abort.
     const sampler: Sampler = (step) => {
       signal.throwIfAborted();
       return untilAborted(Promise.resolve((settings.sampler ?? defaultSampler)(step)), signal);
     };
-    for (const group of inGroups(questions, 1 + guidance.seeds.length)) {
-      const ids = await engine.read(view, (group[0] as Question).beforeImage, guidance.seeds, signal);
+    for (const group of inGroups(open, 1 + guidance.seeds.length)) {
+      const ids = await this.read(group[0] as Request, guidance);
       const prompts = group.map(({ afterImage }) => afterImage);
-      const routes = await engine.start({ routes: ids, prompts, closer, longest: longestAnswer(view) }, signal);
+      const routes = await engine.start({ routes: ids, prompts, closer, longest: longestAnswer(range) }, signal);
       stopwatch.lap('prefill');
       const targets = group.map(({ target }) => target);
-      for (const answer of await writeAnswers(routes, targets, { range: view, closer, guidance, sampler })) {
+      for (const answer of await writeAnswers(routes, targets, { pass, range, closer, guidance, sampler })) {
         answers.set(answer.target, answer);
       }
       stopwatch.lap('answer');

@@ -1,108 +1,49 @@
-// The options of the public calls: their types, limits and defaults.
-import { availableParallelism } from 'node:os';
-import { boolean, fields, integer, number, oneOf, outOfRange, path, text, wrongType } from './arguments.js';
+// The options of a locator's calls: their types, limits and defaults.
+import { abortSignal, boolean, callback, fields, integer, number, oneOf, outOfRange, rectangle, text, wrongType } from './arguments.js';
 import type { Guidance, Sampler } from './guidance/types.js';
+import type { Rectangle } from './image/geometry.js';
 import type { Prompt } from './models/prompt.js';
 
-const DEVICES = ['auto', 'cpu', 'cuda', 'metal', 'vulkan'] as const;
-const MOST_IMAGE_TOKENS = 32_768;
 const MOST_SEEDS = 32;
 const MOST_TARGETS = 1_000;
 const LONGEST_TARGET = 2_000;
+/** Sixteen halvings bring the longest side that an image may have down to a pixel. */
+const MOST_ZOOMS = 16;
+/** What a timer can hold. */
+const LONGEST_WAIT = 2 ** 31 - 1;
 
-export type Device = (typeof DEVICES)[number];
-
-export interface OpenOptions {
-  /** The path of a Qwen2.5-VL GGUF, or `'tiny'`: a bundled test model that knows only coloured buttons. */
-  model: string | URL;
-  /** The mmproj GGUF that was published with the model. */
-  projector?: string | URL;
-  /** `'auto'`, the default, takes a GPU if there is one. A named device that is missing throws. */
-  device?: Device;
-  /** CPU threads, never more than there are logical cores. Default: all of them, up to 16. */
-  threads?: number;
-  /** llama.cpp's micro-batch. Default: 512. */
-  batchSize?: number;
-  /** Larger images are shrunk to this many 28 px cells. Default: 256 for tiny, 2048 for Qwen. */
-  maxImageTokens?: number;
-  /** The most memory kept for recent screenshots. Default: 1 GiB. */
-  cacheBytes?: number;
-  /** `true` converts no weights for speed. */
-  exactWeights?: boolean;
-  signal?: AbortSignal;
-}
-
-export interface GuidanceOptions extends Partial<Guidance> {
-  /** Which positions are shuffled: the decoder's M-RoPE ids. */
-  shuffle?: 'decoder';
-}
+export type GuidanceOptions = Partial<Guidance>;
 
 export interface LocateOptions {
-  /** `false` runs the main route alone. Default: alpha 0.55, decay 0.4, seeds 1, 2 and 3. */
+  /** `false` runs the main route alone. Default: alpha 0.55, decay 0.4, seeds 1, 2 and 3; off for Qwen3-VL. */
   guidance?: boolean | GuidanceOptions;
-  /** Extra passes on a window around the point. 0 is the paper's single pass. */
-  zoom?: 0;
+  /** The most extra passes, on windows around the point. `'auto'`, the default, zooms while the view was shrunk. */
+  zoom?: 'auto' | number;
+  /** Look only here. In the same units as the point. */
+  region?: Rectangle;
   /** Replaces parts of the model's own prompt. */
   prompt?: Partial<Prompt>;
+  /** For `find` and `waitFor`: the least share of yes, of yes and no together, that means "there". Default: 0.5. */
+  threshold?: number;
+  /** For `waitFor`, in ms. 0 looks once, and `Infinity` waits for ever. Default: 30,000. */
+  timeout?: number;
+  /** For `waitFor`: the pause before the next capture, in ms. Default: 250. */
+  interval?: number;
   /** Chooses each token of the answer, in place of `defaultSampler`. */
   sampler?: Sampler;
   signal?: AbortSignal;
 }
 
-export interface OpenSettings {
-  /** An absolute path, or `'tiny'`. */
-  model: string;
-  projector: string | undefined;
-  device: Device;
-  threads: number;
-  batchSize: number;
-  maxImageTokens: number | undefined;
-  cacheBytes: number;
-  exactWeights: boolean;
-  signal: AbortSignal | undefined;
-}
-
 export interface LocateSettings {
   guidance: Guidance;
+  zoom: 'auto' | number;
+  region: Rectangle | undefined;
   prompt: Partial<Prompt>;
+  threshold: number;
+  timeout: number;
+  interval: number;
   sampler: Sampler | undefined;
   signal: AbortSignal | undefined;
-}
-
-function signalOf(value: unknown): AbortSignal | undefined {
-  if (value === undefined || value instanceof AbortSignal) return value;
-  throw wrongType('signal', 'an AbortSignal', value);
-}
-
-export function openSettings(options: unknown): OpenSettings {
-  const keys = [
-    'model',
-    'projector',
-    'device',
-    'threads',
-    'batchSize',
-    'maxImageTokens',
-    'cacheBytes',
-    'exactWeights',
-    'signal',
-  ];
-  const given = fields('options', options, keys);
-  const { model, projector, device = 'auto', threads = 16, batchSize = 512, maxImageTokens } = given;
-  const { cacheBytes = 2 ** 30, exactWeights = false } = given;
-  if (!model) throw wrongType('model', "the path of a GGUF, or 'tiny' (it knows only coloured buttons)", model);
-  return {
-    model: model === 'tiny' ? model : path('model', model),
-    projector: projector === undefined ? undefined : path('projector', projector),
-    device: oneOf('device', device, DEVICES),
-    // ggml's threads wait for each other at every step, so one without a core holds up the rest.
-    threads: Math.min(integer('threads', threads, 1, 512), availableParallelism()),
-    batchSize: integer('batchSize', batchSize, 1, MOST_IMAGE_TOKENS),
-    maxImageTokens:
-      maxImageTokens === undefined ? undefined : integer('maxImageTokens', maxImageTokens, 1, MOST_IMAGE_TOKENS),
-    cacheBytes: number('cacheBytes', cacheBytes, 0, Infinity),
-    exactWeights: boolean('exactWeights', exactWeights),
-    signal: signalOf(given.signal),
-  };
 }
 
 function seedsOf(value: unknown): number[] {
@@ -117,11 +58,11 @@ function guidanceOf(value: unknown): Guidance {
   const options = typeof value === 'boolean' ? { alpha: value ? undefined : 0 } : value;
   const given = fields('guidance', options, ['alpha', 'decay', 'seeds', 'shuffle', 'plausibility', 'lazy']);
   const { alpha = 0.55, decay = 0.4, seeds = [1, 2, 3], shuffle = 'decoder', plausibility = 0, lazy = false } = given;
-  oneOf('guidance.shuffle', shuffle, ['decoder']);
   const guidance = {
     alpha: number('guidance.alpha', alpha, 0, 100),
     decay: number('guidance.decay', decay, 0, 1),
     seeds: seedsOf(seeds),
+    shuffle: oneOf('guidance.shuffle', shuffle, ['decoder', 'encoder']),
     plausibility: number('guidance.plausibility', plausibility, 0, 1),
     lazy: boolean('guidance.lazy', lazy),
   };
@@ -130,7 +71,7 @@ function guidanceOf(value: unknown): Guidance {
 }
 
 function promptOf(value: unknown): Partial<Prompt> {
-  const parts = ['system', 'user', 'answer'] as const;
+  const parts = ['system', 'user', 'answer', 'question'] as const;
   const given = fields('prompt', value, [...parts]);
   const prompt: Partial<Prompt> = {};
   for (const part of parts) {
@@ -142,16 +83,27 @@ function promptOf(value: unknown): Partial<Prompt> {
   return prompt;
 }
 
-export function locateSettings(options: unknown = {}): LocateSettings {
-  const given = fields('options', options, ['guidance', 'zoom', 'prompt', 'sampler', 'signal']);
-  const { guidance = true, zoom = 0, prompt = {}, sampler } = given;
-  if (zoom !== 0) throw outOfRange('zoom', '0, a single pass', zoom);
-  if (sampler !== undefined && typeof sampler !== 'function') throw wrongType('sampler', 'a function', sampler);
+function zoomOf(value: unknown): 'auto' | number {
+  if (typeof value === 'number') return integer('zoom', value, 0, MOST_ZOOMS);
+  if (value === 'auto') return value;
+  throw wrongType('zoom', "'auto' or a number of passes", value);
+}
+
+export function locateSettings(options: unknown = {}, guidedByDefault = true): LocateSettings {
+  const keys = ['guidance', 'zoom', 'region', 'prompt', 'threshold', 'timeout', 'interval', 'sampler', 'signal'];
+  const given = fields('options', options, keys);
+  const { guidance = guidedByDefault, zoom = 'auto', region, prompt = {} } = given;
+  const { threshold = 0.5, timeout = 30_000, interval = 250 } = given;
   return {
     guidance: guidanceOf(guidance),
+    zoom: zoomOf(zoom),
+    region: region === undefined ? undefined : rectangle('region', region),
     prompt: promptOf(prompt),
-    sampler: sampler as Sampler | undefined,
-    signal: signalOf(given.signal),
+    threshold: number('threshold', threshold, 0, 1),
+    timeout: timeout === Infinity ? timeout : number('timeout', timeout, 0, LONGEST_WAIT),
+    interval: number('interval', interval, 0, LONGEST_WAIT),
+    sampler: callback('sampler', given.sampler),
+    signal: abortSignal(given.signal),
   };
 }
 

@@ -18,6 +18,13 @@ inline std::string toText(Napi::Value value) {
   return value.As<Napi::String>().Utf8Value();
 }
 
+inline std::vector<std::string> toTexts(Napi::Value value) {
+  const auto array = value.As<Napi::Array>();
+  std::vector<std::string> texts;
+  for (uint32_t i = 0; i < array.Length(); i++) texts.push_back(toText(array[i]));
+  return texts;
+}
+
 inline int toInt(Napi::Value value, int least, int most) {
   const double number = value.As<Napi::Number>().DoubleValue();
   if (number >= least && number <= most && number == std::floor(number)) return static_cast<int>(number);
@@ -45,10 +52,10 @@ inline std::vector<std::vector<int32_t>> toIntLists(Napi::Value value) {
   return lists;
 }
 
-// Borrows `data`, which holds `height` rows of `width` RGB pixels.
-inline Pixels toPixels(Napi::Value data, int width, int height, size_t stride) {
+// Borrows `data`, which holds `height` rows of `width` pixels.
+inline Pixels toPixels(Napi::Value data, int width, int height, size_t stride, size_t channels = 3) {
   const auto bytes = toTypedArray<uint8_t>(data, napi_uint8_array);
-  const size_t row = size_t{3} * width;
+  const size_t row = channels * width;
   if (stride < row || bytes.ElementLength() < stride * (height - 1) + row) {
     throw Napi::RangeError::New(data.Env(), "Expected a buffer that holds every row");
   }

@@ -12,6 +12,7 @@
 #include <variant>
 #include <vector>
 
+#include "backends.h"
 #include "error.h"
 #include "gguf-header.h"
 
@@ -52,6 +53,22 @@ inline Napi::Value toJs(Napi::Env env, const GgufHeader& header) {
   object.Set("tensors", toJs(env, header.tensors));
   object.Set("bytes", static_cast<double>(header.bytes));
   return object;
+}
+
+inline Napi::Value toJs(Napi::Env env, const std::vector<DeviceReport>& reports) {
+  Napi::Array array = Napi::Array::New(env);
+  for (const DeviceReport& report : reports) {
+    Napi::Object object = Napi::Object::New(env);
+    object.Set("backend", report.backend);
+    object.Set("problem", report.problem);
+    object.Set("id", report.id);
+    object.Set("name", report.name);
+    object.Set("discrete", report.discrete);
+    object.Set("freeBytes", toJs(env, report.freeBytes));
+    object.Set("totalBytes", toJs(env, report.totalBytes));
+    array.Set(array.Length(), object);
+  }
+  return array;
 }
 
 template <typename Work>

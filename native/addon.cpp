@@ -1,4 +1,4 @@
-// The N-API surface, typed in lib/engine/addon.ts. Every call but stop() is a job off the main thread.
+// The N-API surface, typed in lib/engine/addon.ts. Every call but stop() and destroy() is a job off the main thread.
 #include <napi.h>
 
 #include <climits>
@@ -9,6 +9,7 @@
 #include "addon-job.h"
 #include "backends.h"
 #include "engine.h"
+#include "formats.h"
 
 namespace vpsg {
 namespace {
@@ -40,6 +41,7 @@ class EngineHandle : public Napi::ObjectWrap<EngineHandle> {
                            InstanceMethod<&EngineHandle::tokenize>("tokenize"),
                            InstanceMethod<&EngineHandle::added>("addedTokens"),
                            InstanceMethod<&EngineHandle::startingWith>("tokensStartingWith"),
+                           InstanceMethod<&EngineHandle::spelling>("tokensSpelling"),
                            InstanceMethod<&EngineHandle::encode>("encode"),
                            InstanceMethod<&EngineHandle::readText>("readText"),
                            InstanceMethod<&EngineHandle::readImage>("readImage"),
@@ -48,6 +50,7 @@ class EngineHandle : public Napi::ObjectWrap<EngineHandle> {
                            InstanceMethod<&EngineHandle::advance>("advance"),
                            InstanceMethod<&EngineHandle::stop>("stop"),
                            InstanceMethod<&EngineHandle::unload>("unload"),
+                           InstanceMethod<&EngineHandle::destroy>("destroy"),
                        });
   }
 
@@ -64,7 +67,7 @@ class EngineHandle : public Napi::ObjectWrap<EngineHandle> {
 
   Napi::Value load(const Napi::CallbackInfo& info) {
     const auto given = info[0].As<Napi::Object>();
-    const Settings settings{toText(given["backends"]),
+    const Settings settings{toTexts(given["backends"]),
                             toText(given["model"]),
                             toText(given["projector"]),
                             toText(given["device"]),
@@ -90,12 +93,16 @@ class EngineHandle : public Napi::ObjectWrap<EngineHandle> {
         [prefix = toText(info[0])](State& state) { return tokensStartingWith(state.loaded().vocabulary(), prefix); });
   }
 
+  Napi::Value spelling(const Napi::CallbackInfo& info) {
+    return run([word = toText(info[0])](State& state) { return tokensSpelling(state.loaded().vocabulary(), word); });
+  }
+
   Napi::Value encode(const Napi::CallbackInfo& info) {
     const int columns = toInt(info[2], 1, kMostImageTokens);
     const Grid grid{columns, toInt(info[3], 1, kMostImageTokens / columns)};
     const int cell = toInt(info[4], 1, 64);
     const Pixels view = toPixels(info[1], grid.columns * cell, grid.rows * cell, size_t{3} * grid.columns * cell);
-    return run([id = toId(info[0]), view, grid](State& state) { return state.loaded().encode(id, view, grid); },
+    return run([id = toId(info[0]), view, grid, permutation = toInts(info[5])](State& state) { return state.loaded().encode(id, view, grid, permutation); },
                info[1]);
   }
 
@@ -139,6 +146,12 @@ class EngineHandle : public Napi::ObjectWrap<EngineHandle> {
     });
   }
 
+  void destroy(const Napi::CallbackInfo&) {
+    state_->stop = true;
+    const std::lock_guard<std::mutex> lock(state_->turn);
+    state_->engine.reset();
+  }
+
   const std::shared_ptr<State> state_ = std::make_shared<State>();
 };
 
@@ -149,14 +162,34 @@ Napi::Value resizeJob(const Napi::CallbackInfo& info) {
       info.Env(), [source, width = side(4), height = side(5)] { return resize(source, width, height); }, info[0]);
 }
 
+Napi::Value convertJob(const Napi::CallbackInfo& info) {
+  const auto given = info[4].As<Napi::Object>();
+  const PixelFormat format{toInt(given["channels"], 3, 4), given.Get("blueFirst").ToBoolean(), given.Get("alpha").ToBoolean(),
+                      given.Get("premultiplied").ToBoolean()};
+  const auto side = [&](size_t i) { return toInt(info[i], 1, kLongestSide); };
+  const Pixels rows = toPixels(info[0], side(1), side(2), toInt(info[3], 3, INT_MAX), format.channels);
+  const auto convert = [rows, format] {
+    convertToRgb(const_cast<uint8_t*>(rows.data), rows.width, rows.height, rows.stride, format);
+    return std::monostate();
+  };
+  return runJob(info.Env(), convert, info[0]);
+}
+
 Napi::Value ggufHeaderJob(const Napi::CallbackInfo& info) {
   return runJob(info.Env(), [path = toText(info[0])] { return readGgufHeader(path); });
 }
 
 Napi::Value cpuFeaturesJob(const Napi::CallbackInfo& info) {
-  return runJob(info.Env(), [folder = toText(info[0])] {
-    loadBackends(folder);
+  return runJob(info.Env(), [folders = toTexts(info[0])] {
+    loadBackends(folders);
     return cpuFeatures();
+  });
+}
+
+Napi::Value devicesJob(const Napi::CallbackInfo& info) {
+  return runJob(info.Env(), [folders = toTexts(info[0])] {
+    loadBackends(folders);
+    return reportDevices();
   });
 }
 
@@ -165,6 +198,8 @@ Napi::Object init(Napi::Env env, Napi::Object exports) {
   exports.Set("resize", Napi::Function::New(env, resizeJob));
   exports.Set("readGgufHeader", Napi::Function::New(env, ggufHeaderJob));
   exports.Set("cpuFeatures", Napi::Function::New(env, cpuFeaturesJob));
+  exports.Set("devices", Napi::Function::New(env, devicesJob));
+  exports.Set("convertToRgb", Napi::Function::New(env, convertJob));
   return exports;
 }
 

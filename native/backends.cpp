@@ -1,5 +1,7 @@
 #include "backends.h"
 
+#include <filesystem>
+#include <map>
 #include <mutex>
 #include <utility>
 
@@ -9,48 +11,84 @@
 namespace vpsg {
 namespace {
 
-// Our names and ggml's, best first.
+// Our names and ggml's.
 constexpr std::pair<const char*, const char*> kBackends[] = {
     {"cuda", "CUDA"}, {"metal", "MTL"}, {"vulkan", "Vulkan"}, {"cpu", "CPU"}};
 
-// A discrete card comes before an integrated one.
-ggml_backend_dev_t bestDevice(ggml_backend_reg_t backend) {
-  const size_t count = backend ? ggml_backend_reg_dev_count(backend) : 0;
-  for (size_t i = 0; i < count; i++) {
-    ggml_backend_dev_t device = ggml_backend_reg_dev_get(backend, i);
-    if (ggml_backend_dev_type(device) == GGML_BACKEND_DEVICE_TYPE_GPU) return device;
+std::map<std::string, std::string> problems;  // by our name; written once, with the registry
+
+std::string moduleIn(const std::string& folder, const std::string& backend) {
+#ifdef _WIN32
+  return folder + "\\ggml-" + backend + ".dll";
+#else
+  return folder + "/libggml-" + backend + ".so";  // on macOS too
+#endif
+}
+
+// A module that fails in a folder's search does so in silence. Asked for by path, it says why.
+void loadFolder(const std::string& folder) {
+  const LoggedErrors searching;
+  ggml_backend_load_all_from_path(folder.c_str());
+  const std::string driverSaid = searching.cause();
+  for (const auto& [ours, theirs] : kBackends) {
+    const std::string module = moduleIn(folder, ours);
+    std::error_code ignored;
+    if (!std::filesystem::exists(std::filesystem::u8path(module), ignored)) continue;
+    const LoggedErrors loading;
+    const bool loaded = ggml_backend_reg_by_name(theirs) || ggml_backend_load(module.c_str());
+    const std::string cause = loaded ? driverSaid : loading.cause();
+    problems[ours] = (loaded ? "it found no card" : "its module did not load") + (cause.empty() ? "" : " (" + cause + ")");
   }
-  return count > 0 ? ggml_backend_reg_dev_get(backend, 0) : nullptr;
+}
+
+DeviceReport describe(const char* backend, ggml_backend_dev_t device) {
+  DeviceReport report;
+  report.backend = backend;
+  report.id = ggml_backend_dev_name(device);
+  report.name = ggml_backend_dev_description(device);
+  report.discrete = ggml_backend_dev_type(device) == GGML_BACKEND_DEVICE_TYPE_GPU;
+  try {
+    const AssertionsThrow guard;
+    ggml_backend_dev_memory(device, &report.freeBytes, &report.totalBytes);
+  } catch (const std::exception& error) {
+    report.problem = report.name + " does not respond (" + error.what() + ")";
+  }
+  return report;
 }
 
 }  // namespace
 
-void loadBackends(const std::string& folder) {
+void loadBackends(const std::vector<std::string>& folders) {
   // ggml's registry has no lock, so it is written once and only read after that.
   static std::once_flag once;
   std::call_once(once, [&] {
-    ggml_backend_load_all_from_path(folder.c_str());
+    for (const std::string& folder : folders) loadFolder(folder);
     // With no back end loaded, this would search the working directory for one.
     if (ggml_backend_reg_count() > 0) llama_backend_init();
   });
   if (!ggml_backend_reg_by_name("CPU")) {
-    throw Error("ENGINE_UNAVAILABLE", "No CPU back end in " + folder +
+    throw Error("ENGINE_UNAVAILABLE", "No CPU back end in " + folders.at(0) +
                                           " runs on this processor. Build vpsg on this machine with `npm run build`.");
   }
 }
 
-ggml_backend_dev_t chooseDevice(const std::string& name) {
-  std::string present;
+std::vector<DeviceReport> reportDevices() {
+  std::vector<DeviceReport> reports;
   for (const auto& [ours, theirs] : kBackends) {
-    ggml_backend_dev_t device = bestDevice(ggml_backend_reg_by_name(theirs));
-    if (!device) continue;
-    if (name == "auto" || name == ours) return device;
-    present += (present.empty() ? "" : ", ") + std::string(ours);
+    ggml_backend_reg_t backend = ggml_backend_reg_by_name(theirs);
+    const size_t count = backend ? ggml_backend_reg_dev_count(backend) : 0;
+    for (size_t i = 0; i < count; i++) reports.push_back(describe(ours, ggml_backend_reg_dev_get(backend, i)));
+    if (count > 0 || problems.count(ours) == 0) continue;
+    reports.emplace_back().backend = ours;
+    reports.back().problem = problems.at(ours);
   }
-  throw Error("DEVICE_UNAVAILABLE", "The device " + name +
-                                        " is not available: its back end was not built, or found no driver or card. "
-                                        "Available here: " +
-                                        present + ".");
+  return reports;
+}
+
+ggml_backend_dev_t findDevice(const std::string& id) {
+  ggml_backend_dev_t device = ggml_backend_dev_by_name(id.c_str());
+  if (!device) throw Error("DEVICE_UNAVAILABLE", "There is no device " + id + ".");
+  return device;
 }
 
 ggml_backend_buffer_type_t packingBufferType(ggml_backend_dev_t device) {

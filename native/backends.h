@@ -7,11 +7,25 @@
 
 namespace vpsg {
 
-// Loads the back-end modules in `folder`, once a process. Safe on any thread.
-void loadBackends(const std::string& folder);
+// A device, or where `problem` is set a back end that offers none.
+struct DeviceReport {
+  std::string backend;  // "cuda", "metal", "vulkan" or "cpu"
+  std::string problem;
+  std::string id;  // for findDevice
+  std::string name;
+  bool discrete = false;
+  size_t freeBytes = 0;
+  size_t totalBytes = 0;
+};
 
-// `name` is "auto", "cpu", "cuda", "metal" or "vulkan". The registry owns the device.
-ggml_backend_dev_t chooseDevice(const std::string& name);
+// Loads the back-end modules in `folders`, once a process. Safe on any thread.
+void loadBackends(const std::vector<std::string>& folders);
+
+// Leaves out the back ends that have no module in those folders.
+std::vector<DeviceReport> reportDevices();
+
+// The registry owns the device.
+ggml_backend_dev_t findDevice(const std::string& id);
 
 inline bool isCpu(ggml_backend_dev_t device) {
   return ggml_backend_dev_type(device) == GGML_BACKEND_DEVICE_TYPE_CPU;

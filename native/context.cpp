@@ -6,9 +6,16 @@
 namespace vpsg {
 namespace {
 
+// Qwen3-VL states it, since its heads together are not as wide as its embeddings.
+size_t headSizeOf(const llama_model* model) {
+  char stated[16];
+  const bool found = llama_model_meta_val_str(model, "qwen3vl.attention.key_length", stated, sizeof stated) > 0;
+  return found ? std::stoul(stated) : llama_model_n_embd(model) / llama_model_n_head(model);
+}
+
 // The system would grant the request, and kill the process once the pages were touched.
 void requireMemory(const llama_model* model, ggml_backend_dev_t device, int cells) {
-  const size_t headSize = llama_model_n_embd(model) / llama_model_n_head(model);
+  const size_t headSize = headSizeOf(model);
   const size_t cell = 2 * sizeof(ggml_fp16_t) * llama_model_n_layer(model) * llama_model_n_head_kv(model) * headSize;
   const size_t needed = llama_model_size(model) + cell * cells;
   size_t free = 0;
@@ -74,18 +81,18 @@ void Context::feed(const std::vector<Input>& inputs, size_t together,
   }
 }
 
-std::vector<uint8_t> Context::save(int sequence) {
-  std::vector<uint8_t> saved(llama_state_seq_get_size(context_.get(), sequence));
+Buffer Context::save(int sequence) {
+  Buffer saved(llama_state_seq_get_size(context_.get(), sequence));
   const LoggedErrors errors;
-  if (llama_state_seq_get_data(context_.get(), saved.data(), saved.size(), sequence) == 0) {
+  if (llama_state_seq_get_data(context_.get(), saved.as<uint8_t>(), saved.size(), sequence) == 0) {
     errors.raise("ENGINE_FAILED", "A route could not be saved");
   }
   return saved;
 }
 
-void Context::restore(int sequence, const std::vector<uint8_t>& saved) {
+void Context::restore(int sequence, const Buffer& saved) {
   const LoggedErrors errors;
-  if (llama_state_seq_set_data(context_.get(), saved.data(), saved.size(), sequence) == 0) {
+  if (llama_state_seq_set_data(context_.get(), saved.as<uint8_t>(), saved.size(), sequence) == 0) {
     errors.raise("ENGINE_FAILED", "A route could not be restored");
   }
 }

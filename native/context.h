@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "buffer.h"
 #include "error.h"
 #include "llama-cpp.h"
 #include "positions.h"
@@ -38,8 +39,8 @@ class Context {
   void feed(const std::vector<Input>& inputs, size_t together = 1,
             const std::function<void(const float*)>& onLogits = nullptr);
 
-  std::vector<uint8_t> save(int sequence);
-  void restore(int sequence, const std::vector<uint8_t>& saved);
+  Buffer save(int sequence);
+  void restore(int sequence, const Buffer& saved);
 
  private:
   llama_model* const model_;

@@ -67,7 +67,9 @@ mtmd::input_chunks_ptr Encoder::split(const Pixels& view) const {
   return chunks;
 }
 
-Embeddings Encoder::encode(const Pixels& view, Grid grid) {
+Embeddings Encoder::encode(const Pixels& view, Grid grid, const Permutation& permutation) {
+  require(grid.isPermutedBy(permutation), "a permutation of the image's cells");
+  mtmd_set_cells(context_.get(), permutation.data(), permutation.size());
   const mtmd::input_chunks_ptr chunks = split(view);
   const mtmd_input_chunk* image = imageChunk(chunks.get());
   require(hasGrid(image, grid), "a projector whose cells are the size that the view was cut for");
@@ -78,12 +80,14 @@ Embeddings Encoder::encode(const Pixels& view, Grid grid) {
   if (status != 0) errors.raise("ENGINE_FAILED", "The image could not be encoded");
 
   const float* output = mtmd_get_output_embd(context_.get());
-  Embeddings embeddings{grid, width_, {output, output + grid.cells() * width_}};
-  if (!std::all_of(embeddings.values.begin(), embeddings.values.end(), [](float x) { return std::isfinite(x); })) {
+  const size_t count = grid.cells() * width_;
+  if (!std::all_of(output, output + count, [](float x) { return std::isfinite(x); })) {
     throw Error("NOT_FINITE",
                 "The projector yielded NaN or infinity. Its file is damaged, or it overflows on this device: "
                 "try a BF16 or F32 projector, or the device cpu.");
   }
+  Embeddings embeddings{grid, width_, Buffer(count * sizeof(float))};
+  std::copy_n(output, count, embeddings.values.as<float>());
   return embeddings;
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <vector>
-
+#include "buffer.h"
 #include "error.h"
 #include "mtmd.h"
 #include "pixels.h"
@@ -13,7 +12,7 @@ namespace vpsg {
 struct Embeddings {
   Grid grid;
   size_t width = 0;
-  std::vector<float> values;  // [cells, width]
+  Buffer values;  // floats, [cells, width]
 };
 
 // The vision encoder and projector. `model` and `stop` must outlive it.
@@ -21,8 +20,8 @@ class Encoder {
  public:
   Encoder(const Settings& settings, const llama_model* model, ggml_backend_dev_t device, StopFlag& stop);
 
-  // `view` has tight rows, and sides that are whole cells.
-  Embeddings encode(const Pixels& view, Grid grid);
+  // `view` has tight rows, and sides that are whole cells. Cell i's patches take the positions of permutation[i].
+  Embeddings encode(const Pixels& view, Grid grid, const Permutation& permutation);
 
  private:
   mtmd::input_chunks_ptr split(const Pixels& view) const;

@@ -7,7 +7,7 @@ namespace {
 
 ggml_backend_dev_t deviceFor(const Settings& settings) {
   loadBackends(settings.backends);
-  return chooseDevice(settings.device);
+  return findDevice(settings.device);
 }
 
 llama_model_ptr loadModel(const Settings& settings, ggml_backend_dev_t device, StopFlag& stop) {
@@ -47,9 +47,9 @@ const T& Engine::kept(int id) const {
   return std::get<T>(found->second);
 }
 
-size_t Engine::encode(int id, const Pixels& view, Grid grid) {
-  kept_.insert_or_assign(id, encoder_.encode(view, grid));
-  return kept<Embeddings>(id).values.size() * sizeof(float);
+size_t Engine::encode(int id, const Pixels& view, Grid grid, const Permutation& permutation) {
+  kept_.insert_or_assign(id, encoder_.encode(view, grid, permutation));
+  return kept<Embeddings>(id).values.size();
 }
 
 size_t Engine::readText(int id, const Tokens& tokens) {

@@ -16,7 +16,7 @@ class Engine {
   const llama_vocab* vocabulary() const { return llama_model_get_vocab(model_.get()); }
 
   // Each keeps its result under the caller's `id` until that is released, and says how many bytes it takes.
-  size_t encode(int id, const Pixels& view, Grid grid);
+  size_t encode(int id, const Pixels& view, Grid grid, const Permutation& permutation);
   size_t readText(int id, const Tokens& tokens);
   size_t readImage(int id, int before, int image, const Permutation& permutation);
   void release(int id) { kept_.erase(id); }

@@ -50,10 +50,13 @@ LoggedErrors::LoggedErrors() {
   logged.clear();
 }
 
+// The first line is the cause; the rest are its callers giving up.
+std::string LoggedErrors::cause() const {
+  return logged.substr(0, logged.find('\n')).substr(0, kLongestLog);
+}
+
 void LoggedErrors::raise(const char* code, const std::string& what) const {
-  // The first line is the cause; the rest are its callers giving up.
-  const std::string cause = logged.substr(0, logged.find('\n')).substr(0, kLongestLog);
-  throw Error(code, cause.empty() ? what + "." : what + " (" + cause + ").");
+  throw Error(code, logged.empty() ? what + "." : what + " (" + cause() + ").");
 }
 
 AssertionsThrow::AssertionsThrow() {

@@ -26,6 +26,7 @@ void captureLogs();
 class LoggedErrors {
  public:
   LoggedErrors();
+  std::string cause() const;
   [[noreturn]] void raise(const char* code, const std::string& what) const;
 };
 

@@ -6,7 +6,7 @@ std::vector<Position> imagePositions(Grid grid, int32_t start, const Permutation
   std::vector<Position> positions;
   positions.reserve(permutation.size());
   for (const int32_t cell : permutation) {
-    positions.push_back({start, start + cell / grid.columns, start + cell % grid.columns, 0});
+    positions.push_back({start, start + cell / grid.columns, start + cell % grid.columns, start});
   }
   return positions;
 }

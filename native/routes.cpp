@@ -48,15 +48,13 @@ Route Routes::readText(const Tokens& tokens) {
 
 Route Routes::readImage(const Route& before, const Embeddings& image, const Permutation& permutation) {
   const int cells = image.grid.cells();
-  const auto isCell = [&](int32_t cell) { return cell >= 0 && cell < cells; };
-  require(permutation.size() == static_cast<size_t>(cells), "a permutation as long as the image");
-  require(std::all_of(permutation.begin(), permutation.end(), isCell), "a permutation of the image's cells");
+  require(image.grid.isPermutedBy(permutation), "a permutation of the image's cells");
   reset(before.cells + cells, INT_MAX);
   context_.restore(0, before.cache);
 
   std::vector<Input> inputs;
   for (const Position& position : imagePositions(image.grid, before.position, permutation)) {
-    inputs.push_back({0, position, 0, &image.values[inputs.size() * image.width]});
+    inputs.push_back({0, position, 0, image.values.as<float>() + inputs.size() * image.width});
   }
   context_.feed(inputs);
   return {++serials_, before.cells + cells, before.position + image.grid.span(), context_.save(0)};

@@ -13,7 +13,7 @@ struct Route {
   uint64_t serial = 0;
   int cells = 0;
   llama_pos position = 0;  // of the next text token
-  std::vector<uint8_t> cache;
+  Buffer cache;
 };
 
 // Reads routes, and then writes answers on them. Each answer has a sequence on every route, all in one context.

@@ -1,14 +1,15 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 namespace vpsg {
 
 struct Settings {
-  std::string backends;  // the folder of the back-end modules
+  std::vector<std::string> backends;  // the folders of the back-end modules
   std::string model;
   std::string projector;
-  std::string device;
+  std::string device;  // the id of a DeviceReport
   int threads;
   int batchSize;
   bool exactWeights;

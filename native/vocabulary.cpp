@@ -1,5 +1,6 @@
 #include "vocabulary.h"
 
+#include <algorithm>
 #include <string_view>
 
 #include "error.h"
@@ -9,6 +10,17 @@ namespace {
 
 bool isAdded(const llama_vocab* vocabulary, llama_token token) {
   return llama_vocab_get_attr(vocabulary, token) & (LLAMA_TOKEN_ATTR_CONTROL | LLAMA_TOKEN_ATTR_USER_DEFINED);
+}
+
+// By ASCII, whatever locale the host has set.
+std::string lowerCaseWord(std::string_view text) {
+  constexpr std::string_view kAround = " \t\r\n!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~";
+  text.remove_prefix(std::min(text.size(), text.find_first_not_of(kAround)));
+  std::string word(text.substr(0, text.find_last_not_of(kAround) + 1));
+  for (char& letter : word) {
+    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
+  }
+  return word;
 }
 
 }  // namespace
@@ -36,6 +48,17 @@ Tokens tokensStartingWith(const llama_vocab* vocabulary, const std::string& pref
   for (llama_token token = 0; token < llama_vocab_n_tokens(vocabulary); token++) {
     const std::string_view text = llama_vocab_get_text(vocabulary, token);
     if (text.substr(0, prefix.size()) == prefix && !isAdded(vocabulary, token)) tokens.push_back(token);
+  }
+  return tokens;
+}
+
+Tokens tokensSpelling(const llama_vocab* vocabulary, const std::string& word) {
+  Tokens tokens;
+  for (llama_token token = 0; token < llama_vocab_n_tokens(vocabulary); token++) {
+    char text[32];
+    const int32_t length = llama_token_to_piece(vocabulary, token, text, sizeof text, 0, /*special=*/false);
+    if (length <= 0 || isAdded(vocabulary, token)) continue;
+    if (lowerCaseWord({text, static_cast<size_t>(length)}) == word) tokens.push_back(token);
   }
   return tokens;
 }

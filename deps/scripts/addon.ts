@@ -4,7 +4,7 @@ import { basename, join } from 'node:path';
 import { LIBRARIES } from './libraries.js';
 import { digest, filesIn, run, step } from './steps.js';
 
-const PREBUILDS = `prebuilds/${process.platform}-${process.arch}`;
+export const PREBUILDS = `prebuilds/${process.platform}-${process.arch}`;
 const ADDON = 'node.napi.node';
 
 /** Most installs of Node carry their headers, which saves node-gyp a download. */

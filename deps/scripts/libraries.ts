@@ -9,8 +9,8 @@ export const LIBRARIES = `${OUT}/bin`;
 // llama.cpp's largest files take about 1.5 GB each to compile.
 const JOBS = String(Math.max(1, Math.min(availableParallelism(), Math.floor(totalmem() / 1.5e9))));
 
-function cmakeJs(...args: string[]): void {
-  run(process.execPath, ['node_modules/cmake-js/bin/cmake-js', ...args, '--out', OUT, '--log-level', 'warn']);
+function cmakeJs(out: string, ...args: string[]): void {
+  run(process.execPath, ['node_modules/cmake-js/bin/cmake-js', ...args, '--out', out, '--log-level', 'warn']);
 }
 
 /** The choice is remembered, because `npx vpsg` in a checkout runs the build again without the variable. */
@@ -27,19 +27,33 @@ function bestCpuModule(): string {
   return parse(probe).base.replace(/\.exe$/, '');
 }
 
-/** Builds llama.cpp, mtmd, the GPU back ends that have a toolkit, and the CPU variant that suits this machine. */
-export function buildLibraries(source: string): void {
+/** Builds llama.cpp, mtmd, the GPU back ends with a toolkit, and the CPU variant that suits this machine, or all. */
+export function buildLibraries(source: string, everyCpu = false): void {
   const gpus = chosenGpus();
   const recipe = digest(['CMakeLists.txt', ...filesIn('deps/cmake')], source, gpus, process.cwd());
   step(`${OUT}/configured`, recipe, () => {
     // CMake's cache holds the checkout's path and the toolkits found, and a back end no longer wanted must not linger.
     for (const stale of ['CMakeCache.txt', 'bin', 'scores'])
       rmSync(`${OUT}/${stale}`, { recursive: true, force: true });
-    cmakeJs('configure', `--CDVPSG_GPUS=${gpus}`);
-    cmakeJs('build', '--target', 'cpu-scores', '--parallel', JOBS);
+    cmakeJs(OUT, 'configure', `--CDVPSG_GPUS=${gpus}`);
+    cmakeJs(OUT, 'build', '--target', 'cpu-scores', '--parallel', JOBS);
   });
   // Asked anew each time: a checkout may have moved to another machine.
-  const cpu = bestCpuModule();
+  const cpu = everyCpu ? 'every-cpu' : bestCpuModule();
   console.error(`vpsg: building llama.cpp with ${cpu}`);
-  cmakeJs('build', '--target', `with-${cpu}`, '--parallel', JOBS);
+  cmakeJs(OUT, 'build', '--target', `with-${cpu}`, '--parallel', JOBS);
+}
+
+/** Builds the CUDA module apart from the rest, and gives the folder that holds it. */
+export function buildCuda(): string {
+  const out = `${OUT}/cuda`;
+  rmSync(`${out}/CMakeCache.txt`, { force: true });
+  cmakeJs(out, 'configure', '--CDVPSG_GPUS=cuda');
+  cmakeJs(out, 'build', '--target', 'ggml-cuda', '--parallel', JOBS);
+  return `${out}/bin`;
+}
+
+/** Makes the next build take its compilers and flags from the environment again. */
+export function forgetToolchain(): void {
+  for (const stamp of ['configured', 'addon']) rmSync(`${OUT}/${stamp}`, { force: true });
 }

@@ -1,6 +1,7 @@
 // The library's options as flags.
 import { wrongType } from '../arguments.js';
-import type { Device, LocateOptions, OpenOptions } from '../options.js';
+import type { Device, OpenOptions } from '../open-options.js';
+import type { LocateOptions } from '../options.js';
 
 const VALUE = { type: 'string' } as const;
 const SWITCH = { type: 'boolean' } as const;

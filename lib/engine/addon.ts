@@ -1,12 +1,25 @@
-// The whole native surface (native/addon.cpp). Every call but `stop` runs off the main thread.
-import { createRequire } from 'node:module';
-import { dirname } from 'node:path';
-import { fileURLToPath } from 'node:url';
+// The whole native surface (native/addon.cpp). Every call but `stop` and `destroy` runs off the main thread.
 import { VpsgError, type VpsgErrorCode } from '../errors.js';
 
+export type Backend = 'cuda' | 'metal' | 'vulkan' | 'cpu';
+
+/** A device, or where `problem` is not empty a back end that offers none. */
+export interface DeviceReport {
+  backend: Backend;
+  problem: string;
+  id: string;
+  name: string;
+  discrete: boolean;
+  freeBytes: number;
+  totalBytes: number;
+}
+
 export interface EngineSettings {
+  /** The folders of the back-end modules. The first call in a process decides. */
+  backends: string[];
   model: string;
   projector: string;
+  /** The id of a DeviceReport. */
   device: string;
   threads: number;
   batchSize: number;
@@ -21,20 +34,30 @@ export interface GgufHeader {
   bytes: number;
 }
 
+export interface PixelFormat {
+  channels: number;
+  blueFirst: boolean;
+  /** Else a fourth byte is padding. */
+  alpha: boolean;
+  premultiplied: boolean;
+}
+
 /** One job at a time. Pixels are read in place until the job ends. */
 export interface NativeEngine {
-  load(settings: EngineSettings & { backends: string }): Promise<void>;
+  load(settings: EngineSettings): Promise<void>;
   /** Never yields a control or added token. */
   tokenize(text: string): Promise<Int32Array>;
   addedTokens(): Promise<Record<string, number>>;
   tokensStartingWith(prefix: string): Promise<Int32Array>;
+  /** In any letter case, with any spaces and punctuation around it. */
+  tokensSpelling(word: string): Promise<Int32Array>;
   // These three keep their result under `id` until it is released, and give its size in bytes.
-  /** The embeddings of `view`, which is tight RGB rows. */
-  encode(id: number, view: Uint8Array, columns: number, rows: number, cell: number): Promise<number>;
+  /** The embeddings of `view`, which is tight RGB rows, with the encoder's positions permuted. */
+  encode(id: number, view: Uint8Array, columns: number, rows: number, cell: number, order: Int32Array): Promise<number>;
   /** A route that has read `tokens`. */
   readText(id: number, tokens: Int32Array): Promise<number>;
   /** The route `before`, and then the embeddings `image` at permuted positions. */
-  readImage(id: number, before: number, image: number, permutation: Int32Array): Promise<number>;
+  readImage(id: number, before: number, image: number, order: Int32Array): Promise<number>;
   release(ids: Int32Array): Promise<void>;
   /** Gives each answer a sequence on every route, 64 at most, and all of them together room for `room` tokens. */
   start(routes: Int32Array, answers: number, room: number): Promise<void>;
@@ -43,10 +66,14 @@ export interface NativeEngine {
   /** Makes the running job fail early. */
   stop(): void;
   unload(): Promise<void>;
+  /** Stops and unloads, and blocks until that is done. */
+  destroy(): void;
 }
 
 export interface Addon {
   Engine: new () => NativeEngine;
+  /** To tight rows over white, in place. */
+  convertToRgb(data: Uint8Array, width: number, height: number, stride: number, format: PixelFormat): Promise<void>;
   resize(
     rgb: Uint8Array,
     width: number,
@@ -56,33 +83,11 @@ export interface Addon {
     toHeight: number,
   ): Promise<Uint8Array>;
   readGgufHeader(path: string): Promise<GgufHeader>;
-  cpuFeatures(backends: string): Promise<string[]>;
-}
-
-/** The addon, and its folder, which holds the back ends. */
-export interface Binding {
-  addon: Addon;
-  backends: string;
-}
-
-let loaded: Binding | undefined;
-
-export function binding(): Binding {
-  try {
-    if (loaded) return loaded;
-    const require = createRequire(import.meta.url);
-    const file: string = require('node-gyp-build').resolve(fileURLToPath(new URL('../..', import.meta.url)));
-    loaded = { addon: require(file), backends: dirname(file) };
-    return loaded;
-  } catch (cause) {
-    const message =
-      `vpsg's native engine did not load on ${process.platform}-${process.arch}. ` +
-      `Build it with \`npm ci\` in a clone of vpsg. The loader said: ${(cause as Error).message.trim()}`;
-    throw new VpsgError('ENGINE_UNAVAILABLE', message, { cause });
-  }
+  devices(backends: string[]): Promise<DeviceReport[]>;
+  cpuFeatures(backends: string[]): Promise<string[]>;
 }
 
 /** A native job rejects with a plain `Error` that has one of our codes. */
-export function rethrow({ code, message }: Error & { code: VpsgErrorCode }): never {
+export function rethrow({ code, message }: { code: VpsgErrorCode; message: string }): never {
   throw new VpsgError(code, message);
 }

@@ -1,44 +1,51 @@
 /** However small they are: a tool that watches a changing screen seldom sees an old frame again. */
-const MOST_VIEWS = 16;
+const MOST_VIEWS = 32;
 
 interface Entry {
   id: number;
   bytes: number;
   /** The view that used it last. */
   view: string;
+  /** The last call that used it. */
+  call: number;
 }
 
-/** The index of what the native engine keeps: embeddings and routes, least recently used first. */
+/**
+ * The index of what the native engine keeps: embeddings and routes. Later calls outrank earlier ones. Within a call
+ * the first use ranks highest, so that zoom windows never push out the whole screenshot, which every target needs.
+ */
 export class Cache {
+  /** Within a call, in the order of first use. */
   readonly #entries = new Map<string, Entry>();
   #ids = 0;
+  #call = 0;
 
   constructor(private readonly mostBytes: number) {}
 
   /** The id under `key`. If there is none, `make` stores something under a new id and gives its size. */
   async get(key: string, view: string, make: (id: number) => Promise<number>): Promise<number> {
-    let entry = this.#entries.get(key);
-    if (!entry) {
-      const id = this.#ids++;
-      entry = { id, bytes: await make(id), view };
-    }
+    const found = this.#entries.get(key);
+    if (found?.call === this.#call) return found.id;
+    const id = found?.id ?? this.#ids++;
+    const bytes = found?.bytes ?? (await make(id));
     this.#entries.delete(key);
-    this.#entries.set(key, { ...entry, view });
-    return entry.id;
+    this.#entries.set(key, { id, bytes, view, call: this.#call });
+    return id;
   }
 
-  /** Forgets what is past the limits, except the ids in use, and gives the ids to release. */
-  trim(inUse: number[] = []): number[] {
+  /** Forgets what is past the limits, except the ids in use, and gives the ids to release. With none, the call ends. */
+  trim(inUse?: number[]): number[] {
     const views = new Set<string>();
     const forgotten: number[] = [];
     let bytes = 0;
-    for (const [key, entry] of [...this.#entries].reverse()) {
+    for (const [key, entry] of [...this.#entries].sort(([, a], [, b]) => b.call - a.call)) {
       bytes += entry.bytes;
       views.add(entry.view);
-      if ((bytes <= this.mostBytes && views.size <= MOST_VIEWS) || inUse.includes(entry.id)) continue;
+      if ((bytes <= this.mostBytes && views.size <= MOST_VIEWS) || inUse?.includes(entry.id)) continue;
       this.#entries.delete(key);
       forgotten.push(entry.id);
     }
+    if (!inUse) this.#call++;
     return forgotten;
   }
 }

@@ -1,13 +1,13 @@
-import { subtle } from 'node:crypto';
 import { channel } from 'node:diagnostics_channel';
 import type { Routes } from '../guidance/loop.js';
 import { routePermutation } from '../guidance/permutation.js';
 import { type Closer, DIGITS } from '../guidance/state-machine.js';
-import type { Size } from '../image/geometry.js';
-import type { Pixels } from '../image/pixels.js';
+import type { Guidance } from '../guidance/types.js';
+import type { View } from '../image/view.js';
 import type { Tokenizer } from '../models/prompt.js';
-import { binding, type EngineSettings, type NativeEngine, rethrow } from './addon.js';
+import { type EngineSettings, rethrow } from './addon.js';
 import { Cache } from './cache.js';
+import type { Host } from './host.js';
 import { job } from './jobs.js';
 
 /** Answers times routes, in one context. */
@@ -15,14 +15,6 @@ export const MOST_SEQUENCES = 64;
 
 /** Hears of the work that the cache could not save. */
 const imageWork = channel('vpsg:image-work');
-
-/** An image at the size that the model sees. */
-export interface View extends Size {
-  rgb: Uint8Array;
-  cell: number;
-  /** The same for the same pixels. */
-  key: string;
-}
 
 export interface AnswerSetup {
   /** From `read`. */
@@ -34,93 +26,98 @@ export interface AnswerSetup {
   longest: number;
 }
 
-/** The token ids that spell each thing an answer can hold. */
-async function answerSpellings(native: NativeEngine): Promise<Map<string, number[]>> {
+/** Probabilities, over the whole vocabulary, of a reply's first token. */
+export interface YesOrNo {
+  yes: number;
+  no: number;
+}
+
+/** The token ids that spell each thing a reply can hold. */
+async function spellingsOf(host: Host): Promise<Map<string, number[]>> {
   const spellings = new Map<string, number[]>();
-  for (const token of [...DIGITS, ',', ' ']) spellings.set(token, [...(await native.tokenize(token))]);
-  for (const closer of [']', ')']) spellings.set(closer, [...(await native.tokensStartingWith(closer))]);
+  for (const token of [...DIGITS, ',', ' ']) spellings.set(token, [...(await host.tokenize(token))]);
+  for (const closer of [']', ')']) spellings.set(closer, [...(await host.tokensStartingWith(closer))]);
+  for (const word of ['yes', 'no']) spellings.set(word, [...(await host.tokensSpelling(word))]);
   return spellings;
+}
+
+function cellsOf({ width, height, cell }: View): number {
+  return (width * height) / cell ** 2;
 }
 
 /** A loaded model, and the work that it has done on recent views. Its user makes one call at a time. */
 export class Engine implements Tokenizer {
   private constructor(
-    private readonly native: NativeEngine,
+    private readonly host: Host,
     private readonly cache: Cache,
     private readonly spellings: Map<string, number[]>,
     readonly addedTokens: Map<string, number>,
   ) {}
 
-  static async load(settings: EngineSettings & { cacheBytes: number }, signal: AbortSignal): Promise<Engine> {
-    const { addon, backends } = binding();
-    const native = new addon.Engine();
-    try {
-      await job(native, signal, () => native.load({ ...settings, backends }));
-      const spellings = await job(native, signal, () => answerSpellings(native));
-      const added = await job(native, signal, () => native.addedTokens());
-      return new Engine(native, new Cache(settings.cacheBytes), spellings, new Map(Object.entries(added)));
-    } catch (error) {
-      await native.unload();
-      throw error;
-    }
+  static async load(host: Host, settings: EngineSettings, cacheBytes: number, signal: AbortSignal): Promise<Engine> {
+    await job(host, signal, () => host.load(settings));
+    const spellings = await job(host, signal, () => spellingsOf(host));
+    const added = await job(host, signal, () => host.addedTokens());
+    return new Engine(host, new Cache(cacheBytes), spellings, new Map(Object.entries(added)));
   }
 
   tokenize(text: string): Promise<Int32Array> {
-    return this.native.tokenize(text).catch(rethrow);
+    return this.host.tokenize(text).catch(rethrow);
   }
 
-  async stretch({ data, width, height, stride }: Pixels, size: Size, cell: number): Promise<View> {
-    const rgb = await binding().addon.resize(data, width, height, stride, size.width, size.height).catch(rethrow);
-    const hash = Buffer.from(await subtle.digest('SHA-256', rgb)).toString('hex');
-    return { ...size, rgb, cell, key: `${size.width}x${size.height} ${hash}` };
-  }
-
-  /** Runs the vision encoder, once for all routes. */
-  encode({ rgb, width, height, cell, key }: View, signal: AbortSignal): Promise<number> {
-    const { native } = this;
-    return this.cache.get(key, key, (id) => {
-      imageWork.publish({ stage: 'encode', width, height });
-      return job(native, signal, () => native.encode(id, rgb, width / cell, height / cell, cell));
+  /** Runs the vision encoder, with its positions shuffled if there is a seed. */
+  encode(view: View, signal: AbortSignal, seed?: number): Promise<number> {
+    const { host } = this;
+    const { rgb, width, height, cell, key } = view;
+    return this.cache.get(`${key} encoded ${seed}`, key, (id) => {
+      imageWork.publish({ stage: 'encode', width, height, seed });
+      const order = routePermutation(cellsOf(view), seed);
+      return job(host, signal, () => host.encode(id, rgb, width / cell, height / cell, cell, order));
     });
   }
 
   /** The main route and one for each seed, each having read `prefix` and the view. */
-  async read(view: View, prefix: Int32Array, seeds: readonly number[], signal: AbortSignal): Promise<number[]> {
-    const { native, cache } = this;
-    const cells = (view.width * view.height) / view.cell ** 2;
-    const image = await this.encode(view, signal);
-    const before = await cache.get(prefix.join(), view.key, (id) =>
-      job(native, signal, () => native.readText(id, prefix)),
-    );
+  async read(
+    view: View,
+    prefix: Int32Array,
+    { seeds, shuffle }: Pick<Guidance, 'seeds' | 'shuffle'>,
+    signal: AbortSignal,
+  ): Promise<number[]> {
+    const { host, cache } = this;
+    const before = await cache.get(prefix.join(), view.key, (id) => job(host, signal, () => host.readText(id, prefix)));
+    const images: number[] = [];
     const routes: number[] = [];
     for (const seed of [undefined, ...seeds]) {
+      const [encoderSeed, decoderSeed] = shuffle === 'encoder' ? [seed, undefined] : [undefined, seed];
+      const image = await this.encode(view, signal, encoderSeed);
       const readImage = (id: number): Promise<number> => {
         imageWork.publish({ stage: 'route', width: view.width, height: view.height, seed });
-        return job(native, signal, () => native.readImage(id, before, image, routePermutation(cells, seed)));
+        return job(host, signal, () => host.readImage(id, before, image, routePermutation(cellsOf(view), decoderSeed)));
       };
-      routes.push(await cache.get(`${view.key} ${before} ${seed}`, view.key, readImage));
+      images.push(image);
+      routes.push(await cache.get(`${before} then ${image} at ${decoderSeed}`, view.key, readImage));
     }
-    await this.trim([image, before, ...routes]);
+    await this.trim([before, ...images, ...routes]);
     return routes;
   }
 
   /** Takes the prompts through every route, up to their answers' first digits. */
   async start({ routes, prompts, closer, longest }: AnswerSetup, signal: AbortSignal): Promise<Routes> {
-    const { native } = this;
+    const { host } = this;
     const idsOf = (token: string): number[] => this.spellings.get(token) ?? [];
     const wanted = Int32Array.from([...DIGITS, ',', ' ', closer].flatMap(idsOf));
     const columnOf = new Map(Array.from(wanted, (id, column) => [id, column]));
     const tables: Float32Array[][] = []; // [answers, routes, wanted]
 
     const advance = async (tokens: Int32Array[]): Promise<void> => {
-      const flat = await job(native, signal, () => native.advance(tokens, wanted));
+      const flat = await job(host, signal, () => host.advance(tokens, wanted));
       let row = 0;
       for (const [answer, { length }] of tokens.entries()) {
         if (length > 0) tables[answer] = routes.map(() => flat.subarray(row * wanted.length, ++row * wanted.length));
       }
     };
     const room = prompts.reduce((sum, { length }) => sum + length + longest, 0);
-    await job(native, signal, () => native.start(Int32Array.from(routes), prompts.length, room));
+    await job(host, signal, () => host.start(Int32Array.from(routes), prompts.length, room));
     await advance(prompts);
     return {
       spellings: (answer, token) =>
@@ -132,13 +129,25 @@ export class Engine implements Tokenizer {
     };
   }
 
-  /** Brings the cache back within its limits. */
-  async trim(inUse?: number[]): Promise<void> {
-    const ids = this.cache.trim(inUse);
-    if (ids.length > 0) await this.native.release(Int32Array.from(ids)).catch(rethrow);
+  /** Takes each question through `route`, up to the start of its reply. */
+  async ask(route: number, questions: Int32Array[], signal: AbortSignal): Promise<YesOrNo[]> {
+    const { host } = this;
+    const [yes = [], no = []] = [this.spellings.get('yes'), this.spellings.get('no')];
+    const wanted = Int32Array.from([...yes, ...no]);
+    const room = questions.reduce((sum, { length }) => sum + length, 0);
+    await job(host, signal, () => host.start(Int32Array.of(route), questions.length, room));
+    const flat = await job(host, signal, () => host.advance(questions, wanted));
+    const total = (from: number, count: number): number =>
+      flat.subarray(from, from + count).reduce((sum, logProb) => sum + Math.exp(logProb), 0);
+    return questions.map((_, i) => ({
+      yes: total(i * wanted.length, yes.length),
+      no: total(i * wanted.length + yes.length, no.length),
+    }));
   }
 
-  unload(): Promise<void> {
-    return this.native.unload().catch(rethrow);
+  /** Brings the cache back within its limits. With nothing in use, a call has ended. */
+  async trim(inUse?: number[]): Promise<void> {
+    const ids = this.cache.trim(inUse);
+    if (ids.length > 0) await this.host.release(Int32Array.from(ids)).catch(rethrow);
   }
 }

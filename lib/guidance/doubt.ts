@@ -1,4 +1,4 @@
-// Lazy guidance: whether the main route's own answer is doubtful enough to pay for the shuffled routes.
+// How much of the main route's probability lies on other clicks. Lazy guidance and confidence both go by it.
 import type { Point } from '../image/geometry.js';
 import { DIGITS } from './state-machine.js';
 import type { Answer } from './types.js';
@@ -7,6 +7,8 @@ import type { Answer } from './types.js';
 const HARMLESS_SHIFT = 12;
 /** The share of a step's probability that may lie on tokens which would shift the click by more. */
 const HARMLESS_SHARE = 0.05;
+/** Pixels. On published traces, about half the points that move this far between passes end up wrong. */
+const HALVING_MOVE = 50;
 
 /** How far `rival` would move the number from where `token` put it, given the digits that followed. */
 function shift(token: string, rival: string, digitsAfter: number): number {
@@ -15,17 +17,28 @@ function shift(token: string, rival: string, digitsAfter: number): number {
   return Math.abs(Number(token) - Number(rival)) * 10 ** digitsAfter;
 }
 
-/** `scale` is the image's pixels to one unit of the answer. */
-export function inDoubt(answer: Answer, scale: Point): boolean {
-  return answer.steps.some(({ text, token, candidates }) => {
+/** Each step's share on tokens that would shift the click. `scale` is the image's pixels to one unit of the answer. */
+function doubts(answer: Answer, scale: Point): number[] {
+  return answer.steps.map(({ text, token, candidates }) => {
     const pixels = text.includes(',') ? scale.y : scale.x;
     const digitsAfter = answer.text.slice(text.length + 1).search(/\D/);
+    const top = Math.max(...candidates.map(({ logProbs }) => logProbs[0] as number));
     let [far, all] = [0, 0];
     for (const { token: rival, logProbs } of candidates) {
-      const probability = Math.exp(logProbs[0] as number);
+      const probability = Math.exp((logProbs[0] as number) - top);
       all += probability;
       if (shift(token, rival, digitsAfter) * pixels > HARMLESS_SHIFT) far += probability;
     }
-    return far >= HARMLESS_SHARE * all;
+    return far / all;
   });
+}
+
+/** Whether the answer is worth the shuffled routes. */
+export function inDoubt(answer: Answer, scale: Point): boolean {
+  return doubts(answer, scale).some((share) => share >= HARMLESS_SHARE);
+}
+
+/** The probability that no step shifts the click, less for each pixel that the last pass `moved` it. */
+export function confidenceOf(answer: Answer, scale: Point, moved: number): number {
+  return doubts(answer, scale).reduce((sure, share) => sure * (1 - share), 1) / (1 + moved / HALVING_MOVE);
 }

@@ -15,6 +15,7 @@ export interface Routes {
 }
 
 export interface Rules {
+  pass: number;
   range: Size;
   closer: Closer;
   guidance: Guidance;
@@ -37,12 +38,12 @@ export async function writeAnswers(routes: Routes, targets: string[], rules: Rul
 
 /** Takes one step, and gives the text that it added. */
 async function extend(answer: Answer, spellings: (token: string) => Candidate[], rules: Rules): Promise<string> {
-  const { range, closer, guidance, sampler } = rules;
+  const { pass, range, closer, guidance, sampler } = rules;
   const { target, text } = answer;
   const { allowed, digits } = stateAfter(text, range, closer);
   const candidates = allowed.map((token) => favourite(spellings(token)));
   const { plausibility } = guidance;
-  const step = { pass: 0, target, text, alpha: alphaAfter(digits, guidance), plausibility, candidates };
+  const step = { pass, target, text, alpha: alphaAfter(digits, guidance), plausibility, candidates };
   const token = await choose(sampler, step);
   const added = token + forcedAfter(text + token, range, closer);
   answer.steps.push({ ...step, token });

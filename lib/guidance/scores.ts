@@ -16,7 +16,7 @@ function main({ logProbs }: Candidate): number {
 }
 
 /** Equation 2: a digit loses what the position-blind routes would have said anyway. */
-function score(candidate: Candidate, alpha: number): number {
+export function score(candidate: Candidate, alpha: number): number {
   const weight = DIGITS.includes(candidate.token) ? alpha : 0;
   return main(candidate) - weight * reference(candidate.logProbs.slice(1));
 }

@@ -5,6 +5,8 @@ export interface Guidance {
   decay: number;
   /** One shuffled route for each. */
   seeds: readonly number[];
+  /** Whose positions are shuffled: the decoder's M-RoPE ids, or the vision encoder's, at an encode for each seed. */
+  shuffle: 'decoder' | 'encoder';
   /** Leaves out candidates whose main probability is under this share of the best one's. */
   plausibility: number;
   /** Answers from the main route, and runs the shuffled ones only when a digit that matters is in doubt. */

@@ -1,16 +1,8 @@
 // The worker thread behind decode.ts.
-import { readFile } from 'node:fs/promises';
 import { parentPort } from 'node:worker_threads';
 import { VpsgError } from '../errors.js';
-import { fileSize } from '../files.js';
 import type { Reply, Request } from './decode.js';
-import { checkLength, checkSize, type Pixels } from './pixels.js';
-
-// Read here: given a path, libvips may answer from its cache after the file has changed.
-async function read(file: string): Promise<Uint8Array> {
-  checkLength(file, await fileSize(file, 'IMAGE_NOT_FOUND'));
-  return readFile(file);
-}
+import { checkSize, type Pixels } from './pixels.js';
 
 /** Gives the picture as a viewer shows it: upright, in sRGB, over white. */
 async function toPixels(name: string, bytes: Uint8Array): Promise<Pixels> {
@@ -23,10 +15,9 @@ async function toPixels(name: string, bytes: Uint8Array): Promise<Pixels> {
   return { data, width: info.width, height: info.height, stride: 3 * info.width };
 }
 
-parentPort?.on('message', async ({ source, port }: Request) => {
-  const name = typeof source === 'string' ? source : 'The image';
+parentPort?.on('message', async ({ name, bytes, port }: Request) => {
   try {
-    const pixels = await toPixels(name, typeof source === 'string' ? await read(source) : source);
+    const pixels = await toPixels(name, bytes);
     port.postMessage({ pixels } satisfies Reply, [pixels.data.buffer as ArrayBuffer]);
   } catch (error) {
     const cause = (error as Error).message.trim();

@@ -1,10 +1,13 @@
 // sharp runs on a worker thread, because merely importing it holds its thread for 50 ms or more.
+import { readFile } from 'node:fs/promises';
 import { MessageChannel, type MessagePort, Worker } from 'node:worker_threads';
 import { VpsgError, type VpsgErrorCode } from '../errors.js';
-import type { Pixels } from './pixels.js';
+import { fileSize } from '../files.js';
+import { checkLength, type Pixels } from './pixels.js';
 
 export interface Request {
-  source: string | Uint8Array;
+  name: string;
+  bytes: Uint8Array;
   port: MessagePort;
 }
 
@@ -28,8 +31,7 @@ function start(): Worker {
   return thread;
 }
 
-/** Decodes a file, or bytes that the caller gives up. */
-export function decode(source: string | Uint8Array<ArrayBuffer>): Promise<Pixels> {
+function withSharp(name: string, bytes: Uint8Array<ArrayBuffer>): Promise<Pixels> {
   return new Promise((resolve, reject) => {
     worker ??= start();
     const { port1, port2: port } = new MessageChannel();
@@ -40,9 +42,22 @@ export function decode(source: string | Uint8Array<ArrayBuffer>): Promise<Pixels
       if ('pixels' in reply) resolve(reply.pixels);
       else reject(new VpsgError(reply.code, reply.message));
     };
-    worker.postMessage({ source, port } satisfies Request, typeof source === 'string' ? [port] : [port, source.buffer]);
+    worker.postMessage({ name, bytes, port } satisfies Request, [port, bytes.buffer]);
     worker.ref();
     waiting.add(settle);
     port1.once('message', settle);
   });
+}
+
+// Read here: given a path, libvips may answer from its cache after the file has changed.
+async function read(file: string): Promise<Uint8Array<ArrayBuffer>> {
+  checkLength(file, await fileSize(file, 'IMAGE_NOT_FOUND'));
+  return new Uint8Array(await readFile(file)); // a Buffer may share its memory, and could not be handed over
+}
+
+/** Decodes a file, or bytes that the caller gives up. */
+export async function decode(source: string | Uint8Array<ArrayBuffer>): Promise<Pixels> {
+  const [name, bytes] = typeof source === 'string' ? [source, await read(source)] : ['The image', source];
+  const electron = process.versions.electron ? await import('./electron-decode.js') : undefined;
+  return (await electron?.decodeInElectron(name, bytes)) ?? withSharp(name, bytes);
 }

@@ -15,10 +15,19 @@ function roundHalfToEven(value: number): number {
   return value % 1 === 0.5 ? 2 * Math.round(value / 2) : Math.round(value);
 }
 
+function nearestCells(side: number, cell: number): number {
+  return Math.max(1, roundHalfToEven(side / cell));
+}
+
+/** Whether the budget shrinks an image of this size. Mere rounding to cells does not count. */
+export function isOverBudget({ width, height }: Size, cell: number, budget: number): boolean {
+  return nearestCells(width, cell) * nearestCells(height, cell) > budget;
+}
+
 /** The size at which the model sees an image: whole cells, and no more of them than `budget`. */
 export function viewOf({ width, height }: Size, cell: number, budget: number): Size {
-  let columns = Math.max(1, roundHalfToEven(width / cell));
-  let rows = Math.max(1, roundHalfToEven(height / cell));
+  let columns = nearestCells(width, cell);
+  let rows = nearestCells(height, cell);
   if (columns * rows > budget) {
     // In the order of Qwen's smart_resize, so that the floats fall on the same side of a whole cell.
     const shrink = Math.sqrt((width * height) / (budget * cell * cell));
@@ -30,10 +39,10 @@ export function viewOf({ width, height }: Size, cell: number, budget: number): S
   return { width: columns * cell, height: rows * cell };
 }
 
-/** Maps an answer to a whole pixel of the image. */
-export function toImage(answer: Point, range: Size, image: Size): Point {
+/** Maps an answer about `window` to the image's pixels, unrounded. */
+export function toImage(answer: Point, range: Size, window: Rectangle): Point {
   return {
-    x: Math.min(Math.round((answer.x * image.width) / range.width), image.width - 1),
-    y: Math.min(Math.round((answer.y * image.height) / range.height), image.height - 1),
+    x: window.x + (answer.x * window.width) / range.width,
+    y: window.y + (answer.y * window.height) / range.height,
   };
 }

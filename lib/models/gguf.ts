@@ -1,8 +1,9 @@
 import { createReadStream } from 'node:fs';
 import { text } from 'node:stream/consumers';
-import { binding, type GgufHeader, rethrow } from '../engine/addon.js';
+import { type GgufHeader, rethrow } from '../engine/addon.js';
+import type { Host } from '../engine/host.js';
 import { VpsgError } from '../errors.js';
-import { fileSize } from '../files.js';
+import { fileSize, outsideAsar } from '../files.js';
 
 export interface Gguf extends GgufHeader {
   path: string;
@@ -17,11 +18,12 @@ function impostor(start: string): string {
 }
 
 /** Reads the header, and makes sure that the weights which it promises are there. */
-export async function readGguf(path: string): Promise<Gguf> {
-  const size = await fileSize(path, 'MODEL_NOT_FOUND');
+export async function readGguf(file: string, host: Host): Promise<Gguf> {
+  const size = await fileSize(file, 'MODEL_NOT_FOUND');
+  const path = outsideAsar(file, 'MODEL_NOT_FOUND');
   const start = await text(createReadStream(path, { end: 255 }));
   if (!start.startsWith('GGUF')) throw new VpsgError('MODEL_INVALID', `${path} ${impostor(start)}`);
-  const header = await binding().addon.readGgufHeader(path).catch(rethrow);
+  const header = await host.readGgufHeader(path).catch(rethrow);
   const { bytes } = header;
   if (size >= bytes) return { path, ...header };
   throw new VpsgError('MODEL_INVALID', `${path} is truncated: it has ${size} of ${bytes} bytes. Download it again.`);

@@ -1,28 +1,21 @@
-// Finds a model and its projector, and checks that they belong together before llama.cpp loads them.
-import { fileURLToPath } from 'node:url';
+// Checks that a model and its projector belong together, before llama.cpp loads them.
 import { show } from '../arguments.js';
+import type { Host } from '../engine/host.js';
 import { VpsgError } from '../errors.js';
+import { FAMILIES, type Family } from './families.js';
 import { type Gguf, readGguf } from './gguf.js';
 import { type Profile, QWEN_2_5_VL, TINY } from './profiles.js';
 
 export interface Pair {
   model: string;
   projector: string;
+  /** Of both files. */
+  bytes: number;
   profile: Profile;
-}
-
-function bundled(name: string): string {
-  return fileURLToPath(new URL(`../../deps/tiny/${name}`, import.meta.url));
 }
 
 function isProjector({ values }: Gguf): boolean {
   return values['general.architecture'] === 'clip';
-}
-
-function expectValue({ path, values }: Gguf, key: string, expected: string): void {
-  if (values[key] === expected) return;
-  const found = `${path} has the ${key} ${show(values[key])}`;
-  throw new VpsgError('MODEL_UNSUPPORTED', `${found}, but vpsg runs Qwen2.5-VL, which has ${show(expected)}.`);
 }
 
 function checkRoles(model: Gguf, projector: Gguf | undefined): void {
@@ -36,47 +29,57 @@ function checkRoles(model: Gguf, projector: Gguf | undefined): void {
   throw new VpsgError('MODEL_MISMATCH', [...misplaced, advice].join(' '));
 }
 
-function checkWidths(model: Gguf, projector: Gguf): void {
-  const gives = projector.values['clip.vision.projection_dim'];
-  const takes = model.values['qwen2vl.embedding_length'];
-  if (gives === takes) return;
-  throw new VpsgError(
-    'MODEL_MISMATCH',
-    `${projector.path} gives ${gives}-wide embeddings, but ${model.path} takes ${takes}. ` +
-      'Use the projector published with the model.',
-  );
+/** The family whose `field` is the file's value of `key`. */
+function familyOf({ path, values }: Gguf, key: string, field: 'architecture' | 'projectorType'): Family {
+  const family = FAMILIES.find((each) => each[field] === values[key]);
+  if (family) return family;
+  const known = FAMILIES.map((each) => `${each.name} (${show(each[field])})`).join(' and ');
+  throw new VpsgError('MODEL_UNSUPPORTED', `${path} has the ${key} ${show(values[key])}, but vpsg runs ${known}.`);
 }
 
-/** mtmd takes these for optional, and then crashes or computes something else without them. */
-function checkTensors({ path, values, tensors }: Gguf): void {
+function checkMatch(model: Gguf, family: Family, projector: Gguf): void {
+  const mismatch = (problem: string): VpsgError =>
+    new VpsgError('MODEL_MISMATCH', `${problem}. Use the projector published with the model.`);
+  const theirs = familyOf(projector, 'clip.projector_type', 'projectorType');
+  if (theirs !== family) throw mismatch(`${projector.path} is for ${theirs.name}, but ${model.path} is ${family.name}`);
+  const patch = projector.values['clip.vision.patch_size'];
+  if (2 * Number(patch) !== family.profile.cell) {
+    const found = `${projector.path} has the clip.vision.patch_size ${show(patch)}`;
+    throw new VpsgError('MODEL_UNSUPPORTED', `${found}, but ${family.name} has ${family.profile.cell / 2}.`);
+  }
+  // Each deepstack layer takes an embedding of its own.
+  const stacked = projector.tensors.filter((name) => /^v\.deepstack\.\d+\.fc2\.weight$/.test(name)).length;
+  const gives = Number(projector.values['clip.vision.projection_dim']) * (1 + stacked);
+  const stated = (key: string): number => Number(model.values[`${family.architecture}.${key}`] ?? 0);
+  const takes = stated('embedding_length') * (1 + stated('n_deepstack_layers'));
+  if (gives !== takes) throw mismatch(`${projector.path} gives ${gives}-wide embeddings, but ${model.path} takes ${takes}`);
+}
+
+function checkTensors({ path, values, tensors }: Gguf, family: Family): void {
   const present = new Set(tensors);
-  const expect = (name: string): void => {
-    if (!present.has(name)) throw new VpsgError('MODEL_INVALID', `${path} is damaged: it lacks the tensor ${name}.`);
+  const expect = (prefix: string, names: string[]): void => {
+    const name = names.find((each) => !present.has(prefix + each));
+    if (name) throw new VpsgError('MODEL_INVALID', `${path} is damaged: it lacks the tensor ${prefix}${name}.`);
   };
   const blocks = Number(values['clip.vision.block_count']);
   if (!(blocks > 0)) throw new VpsgError('MODEL_INVALID', `${path} is damaged: it says that it has no blocks.`);
-  for (const name of ['patch_embd.weight', 'patch_embd.weight.1', 'post_ln.weight']) expect(`v.${name}`);
+  expect('v.', family.tensors.once);
   for (let i = 0; i < blocks; i++) {
-    for (const part of ['ln1', 'ln2']) expect(`v.blk.${i}.${part}.weight`);
-    for (const part of ['attn_q', 'attn_k', 'attn_v', 'attn_out', 'ffn_gate', 'ffn_up', 'ffn_down']) {
-      expect(`v.blk.${i}.${part}.weight`);
-      expect(`v.blk.${i}.${part}.bias`);
-    }
+    expect(`v.blk.${i}.`, family.tensors.block);
+    const stack = `v.deepstack.${i}.`;
+    if (tensors.some((name) => name.startsWith(stack))) expect(stack, family.tensors.deepstack);
   }
 }
 
-export async function findPair(name: string, projectorPath: string | undefined): Promise<Pair> {
-  const tiny = name === 'tiny';
-  const model = await readGguf(tiny ? bundled('tiny.gguf') : name);
-  const given = projectorPath ?? (tiny ? bundled('mmproj-tiny.gguf') : undefined);
-  const projector = given === undefined ? undefined : await readGguf(given);
+export async function checkPair(files: { model: string; projector?: string }, host: Host): Promise<Pair> {
+  const model = await readGguf(files.model, host);
+  const projector = files.projector === undefined ? undefined : await readGguf(files.projector, host);
   checkRoles(model, projector);
-  expectValue(model, 'general.architecture', 'qwen2vl');
+  const family = familyOf(model, 'general.architecture', 'architecture');
   if (!projector) throw new TypeError(`projector must be the path of the mmproj GGUF published with ${model.path}`);
-  expectValue(projector, 'clip.projector_type', 'qwen2.5vl_merger');
-  expectValue(projector, 'clip.vision.patch_size', '14');
-  checkWidths(model, projector);
-  checkTensors(projector);
-  const profile = model.values['general.name'] === 'vpsg-tiny' ? TINY : QWEN_2_5_VL;
-  return { model: model.path, projector: projector.path, profile };
+  checkMatch(model, family, projector);
+  checkTensors(projector, family);
+  const isTiny = family.profile === QWEN_2_5_VL && model.values['general.name'] === 'vpsg-tiny';
+  const profile = isTiny ? TINY : family.profile;
+  return { model: model.path, projector: projector.path, bytes: model.bytes + projector.bytes, profile };
 }

@@ -1,3 +1,4 @@
+import type { Size } from '../image/geometry.js';
 import type { Prompt } from './prompt.js';
 
 /** What differs between models. */
@@ -5,13 +6,18 @@ export interface Profile {
   /** Pixels along the side of one image token. */
   cell: number;
   maxImageTokens: number;
+  /** What answers run up to, unless that is the view's size. */
+  range?: Size;
+  /** Whether guidance is on unless turned off. */
+  guided: boolean;
   prompt: Prompt;
 }
 
 export const TINY: Profile = {
   cell: 28,
   maxImageTokens: 256,
-  prompt: { system: 'You are a helpful assistant.', user: '{target}', answer: '[' },
+  guided: true,
+  prompt: { system: 'You are a helpful assistant.', user: '{target}', answer: '[', question: '{target}' },
 };
 
 // Spaced as Python's json.dumps spaces it, which is how the model saw its tools in training.
@@ -30,6 +36,7 @@ const COMPUTER_USE = [
 export const QWEN_2_5_VL: Profile = {
   cell: 28,
   maxImageTokens: 2048,
+  guided: true,
   prompt: {
     system: [
       'You are a helpful assistant.',
@@ -45,8 +52,15 @@ export const QWEN_2_5_VL: Profile = {
       '<tool_call>',
       '{"name": <function-name>, "arguments": <args-json-object>}',
       '</tool_call>',
+      '',
+      'Answer a yes-or-no question with that one word, and call no function.',
     ].join('\n'),
     user: '{target}',
     answer: '<tool_call>\n{"name": "computer_use", "arguments": {"action": "left_click", "coordinate": [',
+    // A target may be a noun phrase or a whole instruction.
+    question: 'Target: {target}\nDoes the screenshot show the element that this target refers to? Answer yes or no.',
   },
 };
+
+/** Nobody has measured guidance on it. */
+export const QWEN_3_VL: Profile = { ...QWEN_2_5_VL, cell: 32, range: { width: 1000, height: 1000 }, guided: false };

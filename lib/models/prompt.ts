@@ -6,12 +6,17 @@ const LONGEST_PROMPT = 16_000;
 const CONTROL_TOKENS = ['<|im_start|>', '<|im_end|>', '<|vision_start|>', '<|vision_end|>'];
 
 /** Templates, in which `{target}`, `{width}` and `{height}` are filled in. */
-export interface Prompt {
+export interface Turns {
   system: string;
   /** Follows the image. Always plain text. */
   user: string;
   /** The start of the model's reply, up to and including the opening bracket. */
   answer: string;
+}
+
+export interface Prompt extends Turns {
+  /** Takes the place of `user` to ask whether the target is there. The reply must start with yes or no. */
+  question: string;
 }
 
 export interface PromptTokens {
@@ -29,7 +34,7 @@ export interface Tokenizer {
 export function checkControlTokens({ addedTokens }: Tokenizer, model: string): void {
   const missing = CONTROL_TOKENS.filter((token) => !addedTokens.has(token));
   if (missing.length === 0) return;
-  throw new VpsgError('MODEL_UNSUPPORTED', `${model} lacks Qwen2.5-VL's control tokens ${missing.join(' ')}.`);
+  throw new VpsgError('MODEL_UNSUPPORTED', `${model} lacks Qwen's control tokens ${missing.join(' ')}.`);
 }
 
 /** Cuts a template at its added tokens, which become their ids. */
@@ -41,7 +46,7 @@ function split(template: string, added: Map<string, number>): (string | number)[
 
 /** Templates are cut before they are filled, so nothing in the target can become an added token. */
 export async function tokenizePrompt(
-  { system, user, answer }: Prompt,
+  { system, user, answer }: Turns,
   values: Size & { target: string },
   tokenizer: Tokenizer,
 ): Promise<PromptTokens> {

@@ -1,0 +1,68 @@
+// npm run release [main] [cuda] [pack]. docs/building.md describes it.
+import { copyFileSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { buildAddon, PREBUILDS } from './addon.js';
+import { buildCuda, buildLibraries, forgetToolchain } from './libraries.js';
+import { LINUX_LDFLAGS, makePortable } from './portable.js';
+import { prepareSource } from './source.js';
+import { filesIn, npmPack } from './steps.js';
+import { checkToolchain } from './toolchain.js';
+
+const OUT = 'release';
+/** npm's registry refuses about this much. */
+const MOST_BYTES = 200e6;
+/** Machine code for RTX 30, 40 and 50; PTX, which the driver compiles at first use, for the rest from GTX 10 on. */
+const CUDA_ARCHITECTURES = '61-virtual;75-virtual;80-virtual;86-real;89-real;120a-real';
+
+function pack(folder: string): void {
+  mkdirSync(OUT, { recursive: true });
+  const tarball = npmPack(resolve(folder), OUT);
+  const { size } = statSync(tarball);
+  console.error(`vpsg: ${tarball} is ${(size / 1e6).toFixed(1)} MB`);
+  if (size >= MOST_BYTES) throw new Error(`${tarball} is too large for npm.`);
+}
+
+/** Every CPU variant, and the GPU back end that needs only a driver. */
+function main(): void {
+  checkToolchain();
+  process.env.VPSG_GPUS ||= process.platform === 'darwin' ? 'metal' : 'vulkan';
+  const source = prepareSource();
+  forgetToolchain();
+  buildLibraries(source, true);
+  buildAddon(source);
+  makePortable(filesIn(PREBUILDS));
+}
+
+/** A package that holds only the module. It binds to the ggml that the main package has loaded. */
+function cuda(): void {
+  checkToolchain();
+  process.env.CUDAARCHS ||= CUDA_ARCHITECTURES;
+  prepareSource();
+  const module = process.platform === 'win32' ? 'ggml-cuda.dll' : 'libggml-cuda.so';
+  const built = join(buildCuda(), module);
+  const folder = 'deps/build/cuda/package';
+  rmSync(folder, { recursive: true, force: true });
+  mkdirSync(join(folder, 'prebuilds'), { recursive: true });
+  copyFileSync(built, join(folder, 'prebuilds', module));
+  copyFileSync('deps/llama.cpp/LICENSE', join(folder, 'LICENSE'));
+  makePortable(filesIn(join(folder, 'prebuilds')));
+  const { version, license } = JSON.parse(readFileSync('package.json', 'utf8'));
+  const { platform, arch } = process;
+  const description = `llama.cpp's CUDA back end for vpsg ${version}, which finds it once it is installed`;
+  const manifest = { name: `vpsg-cuda-${platform}-${arch}`, version, description, license, os: [platform], cpu: [arch] };
+  writeFileSync(join(folder, 'package.json'), JSON.stringify(manifest, null, 2));
+  pack(folder);
+}
+
+const STEPS: Record<string, () => void> = { main, cuda, pack: () => pack('.') };
+
+try {
+  if (process.platform === 'linux') process.env.LDFLAGS = `${process.env.LDFLAGS ?? ''} ${LINUX_LDFLAGS}`;
+  const names = process.argv.length > 2 ? process.argv.slice(2) : ['main', 'pack'];
+  const stranger = names.find((name) => !Object.hasOwn(STEPS, name));
+  if (stranger) throw new Error(`there is no step ${stranger}. The steps are ${Object.keys(STEPS).join(', ')}.`);
+  for (const name of names) STEPS[name]?.();
+} catch (error) {
+  console.error(`vpsg: the release failed: ${(error as Error).message}`);
+  process.exitCode = 1;
+}

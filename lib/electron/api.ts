@@ -1,0 +1,46 @@
+// The parts of Electron that vpsg uses, so that it needs no dependency on it.
+import type { EventEmitter } from 'node:events';
+import { createRequire } from 'node:module';
+import { VpsgError } from '../errors.js';
+import type { Point, Rectangle, Size } from '../image/geometry.js';
+import type { NativeImageLike } from '../image/raw.js';
+
+export interface Display {
+  id: number;
+  bounds: Rectangle;
+  scaleFactor: number;
+  nativeOrigin?: Point;
+}
+
+export interface UtilityProcess extends EventEmitter {
+  pid: number | undefined;
+  stderr: NodeJS.ReadableStream | null;
+  postMessage(message: unknown): void;
+  kill(): boolean;
+}
+
+interface Electron {
+  app: { whenReady(): Promise<void> };
+  utilityProcess: { fork(script: string, args: string[], options: object): UtilityProcess };
+  screen: {
+    getPrimaryDisplay(): Display;
+    getAllDisplays(): Display[];
+    dipToScreenRect?(window: null, rectangle: Rectangle): Rectangle;
+  };
+  desktopCapturer: {
+    getSources(options: {
+      types: string[];
+      thumbnailSize: Size;
+    }): Promise<{ display_id: string; thumbnail: NativeImageLike }[]>;
+  };
+}
+
+/** Waits until the app is ready, before which neither processes nor displays can be had. */
+export async function electron(): Promise<Electron> {
+  if ((process as { type?: string }).type !== 'browser') {
+    throw new VpsgError('ENGINE_UNAVAILABLE', "'vpsg/electron' runs in Electron's main process. Elsewhere use 'vpsg'.");
+  }
+  const api: Electron = createRequire(import.meta.url)('electron');
+  await api.app.whenReady();
+  return api;
+}

@@ -1,0 +1,55 @@
+import { fields, oneOf, outOfRange } from '../arguments.js';
+import { VpsgError } from '../errors.js';
+import type { Rectangle, Size } from '../image/geometry.js';
+import type { NativeImageLike } from '../image/raw.js';
+import { type Display, electron } from './api.js';
+
+export interface CaptureOptions {
+  /** One of Electron's displays, or its id. Default: the primary one. */
+  display?: number | { id: number };
+  /** `'dip'`, the default, is Electron's own unit. nut.js and robotjs take `'physical'` on Linux and Windows. */
+  units?: 'dip' | 'physical';
+}
+
+export interface Capture {
+  image: NativeImageLike;
+  bounds: Rectangle;
+}
+
+function pixelsOf({ bounds, scaleFactor }: Display): Size {
+  return { width: Math.round(bounds.width * scaleFactor), height: Math.round(bounds.height * scaleFactor) };
+}
+
+/** X11 tells each display's origin in pixels. macOS has no desktop in pixels, so the display's own scale is used. */
+function physicalBounds(display: Display): Rectangle {
+  const { bounds, scaleFactor, nativeOrigin } = display;
+  const scaled = { x: Math.round(bounds.x * scaleFactor), y: Math.round(bounds.y * scaleFactor) };
+  return { ...((process.platform === 'linux' && nativeOrigin) || scaled), ...pixelsOf(display) };
+}
+
+/**
+ * Captures a display at its full resolution, with the rectangle of the desktop that it shows.
+ *
+ * @example
+ * const { x, y } = await locator.locate(await captureDisplay({ units: 'physical' }), 'the Save button');
+ */
+export async function captureDisplay(options: CaptureOptions = {}): Promise<Capture> {
+  const { display: given, units = 'dip' } = fields('options', options, ['display', 'units']);
+  oneOf('units', units, ['dip', 'physical']);
+  const { screen, desktopCapturer } = await electron();
+  const displays = screen.getAllDisplays();
+  const id = given === undefined ? screen.getPrimaryDisplay().id : ((given as Display | null)?.id ?? given);
+  const display = displays.find((each) => each.id === id);
+  if (!display) throw outOfRange('display', `one of the ids ${displays.map((each) => each.id).join(', ')}`, id);
+
+  const sources = await desktopCapturer.getSources({ types: ['screen'], thumbnailSize: pixelsOf(display) });
+  // Some systems give no ids. A guess among several would put clicks on the wrong monitor.
+  const only = sources.length === 1 && displays.length === 1 ? sources[0] : undefined;
+  const source = sources.find(({ display_id }) => display_id === String(id)) ?? only;
+  if (!source) {
+    const message = `None of the ${sources.length} screens that Electron can capture is display ${id}.`;
+    throw new VpsgError('IMAGE_NOT_FOUND', `${message} Screen recording may not be permitted.`);
+  }
+  if (units === 'dip') return { image: source.thumbnail, bounds: display.bounds };
+  return { image: source.thumbnail, bounds: screen.dipToScreenRect?.(null, display.bounds) ?? physicalBounds(display) };
+}

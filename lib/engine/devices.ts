@@ -1,0 +1,83 @@
+// Which devices to try for a model, best first, and why not the others.
+import { VpsgError } from '../errors.js';
+import type { Backend, DeviceReport } from './addon.js';
+
+const BEST_FIRST: Backend[] = ['cuda', 'metal', 'vulkan', 'cpu'];
+
+export interface PassedOver {
+  backend: Backend;
+  reason: string;
+}
+
+export interface DeviceChoice {
+  backend: Backend;
+  /** The card or processor, as its driver names it. */
+  name: string;
+  passedOver: PassedOver[];
+}
+
+export interface Ranking {
+  usable: DeviceReport[];
+  passedOver: PassedOver[];
+}
+
+export function gigabytes(bytes: number): string {
+  return `${(bytes / 1e9).toFixed(1)} GB`;
+}
+
+/** The weights, and about what the routes' cache and the graphs take at the default budget. */
+function roomFor(weightBytes: number): number {
+  return 1.25 * weightBytes + 2 ** 28;
+}
+
+function whyMissing(backend: Backend, cudaProblem: string | undefined): string {
+  if (backend === 'metal' && process.platform !== 'darwin') return 'it runs only on macOS';
+  if (backend === 'cuda' && process.platform === 'darwin') return 'it does not run on macOS';
+  return (backend === 'cuda' && cudaProblem) || 'this build of vpsg does not include it';
+}
+
+export function rankDevices(
+  reports: DeviceReport[],
+  wanted: Backend | 'auto',
+  weightBytes: number,
+  cudaProblem?: string,
+): Ranking {
+  const ranking: Ranking = { usable: [], passedOver: [] };
+  const needed = roomFor(weightBytes);
+  for (const backend of BEST_FIRST) {
+    const passOver = (reason: string): number => ranking.passedOver.push({ backend, reason });
+    const found = reports
+      .filter((report) => report.backend === backend)
+      .sort((a, b) => Number(b.discrete) - Number(a.discrete) || b.freeBytes - a.freeBytes);
+    if (wanted !== 'auto' && wanted !== backend) passOver(`${wanted} was asked for`);
+    else if (found.length === 0) passOver(whyMissing(backend, cudaProblem));
+    else {
+      for (const report of found) {
+        // A device that was named gets its try, and the CPU is the last resort.
+        const cramped = wanted === 'auto' && backend !== 'cpu' && report.freeBytes < needed;
+        const { problem, name, freeBytes } = report;
+        if (problem) passOver(problem);
+        else if (cramped) passOver(`${name} has ${gigabytes(freeBytes)} free, and the model needs ${gigabytes(needed)}`);
+        else ranking.usable.push(report);
+      }
+    }
+  }
+  if (ranking.usable.length > 0) return ranking;
+  const reasons = ranking.passedOver.filter(({ backend }) => backend === wanted).map(({ reason }) => reason);
+  const present = new Set(reports.filter(({ problem }) => !problem).map(({ backend }) => backend));
+  throw new VpsgError(
+    'DEVICE_UNAVAILABLE',
+    `The device ${wanted} is not available: ${reasons.join('; ')}. Available here: ${[...present].join(', ')}.`,
+  );
+}
+
+/** `chosen` is one of the usable. Those before it have been tried, and have their reasons in `passedOver`. */
+export function choiceOf({ usable, passedOver }: Ranking, chosen: DeviceReport): DeviceChoice {
+  const later = usable.slice(usable.indexOf(chosen) + 1);
+  const reason = (name: string): string => `${name} would do, but ${chosen.name} ranks higher`;
+  return {
+    backend: chosen.backend,
+    name: chosen.name,
+    passedOver: [...passedOver, ...later.map(({ backend, name }) => ({ backend, reason: reason(name) }))],
+  };
+}

@@ -1,0 +1,31 @@
+import type { DeviceReport, GgufHeader, NativeEngine } from './addon.js';
+import { binding } from './binding.js';
+
+/** Where llama.cpp runs for one locator: here, or in another process (lib/electron). */
+export interface Host extends Omit<NativeEngine, 'destroy'> {
+  readGgufHeader(path: string): Promise<GgufHeader>;
+  devices(backends: string[]): Promise<DeviceReport[]>;
+  /** Its process has ended. */
+  readonly gone?: boolean;
+  /** Ends its process. */
+  close?(): Promise<void>;
+}
+
+// Weak, so that a locator which was never closed can still be collected.
+const engines = new Set<WeakRef<NativeEngine>>();
+const collected = new FinalizationRegistry<WeakRef<NativeEngine>>((engine) => engines.delete(engine));
+
+// process.exit() waits for running jobs, which can take minutes, and Metal asserts if buffers outlive it.
+process.on('exit', () => {
+  for (const engine of engines) engine.deref()?.stop();
+  for (const engine of engines) engine.deref()?.destroy();
+});
+
+export function hostInProcess(): Host {
+  const { Engine, readGgufHeader, devices } = binding().addon;
+  const engine = new Engine();
+  const weak = new WeakRef(engine);
+  engines.add(weak);
+  collected.register(engine, weak);
+  return Object.assign(engine, { readGgufHeader, devices });
+}

@@ -1,0 +1,93 @@
+// Gets a model running on the best device, and again if its host dies.
+import { cpus } from 'node:os';
+import { filesOf } from '../models/files.js';
+import { checkPair, type Pair } from '../models/pair.js';
+import type { Profile } from '../models/profiles.js';
+import { checkControlTokens } from '../models/prompt.js';
+import type { OpenSettings } from '../open-options.js';
+import { untilAborted } from '../queue.js';
+import { type DeviceReport, rethrow } from './addon.js';
+import { binding } from './binding.js';
+import { choiceOf, type DeviceChoice, rankDevices } from './devices.js';
+import { Engine } from './engine.js';
+import type { Host } from './host.js';
+
+/** Asking a GPU about its memory wakes it, so who named the CPU is not made to. */
+function cpuAlone(): DeviceReport[] {
+  const name = cpus()[0]?.model.trim() ?? 'CPU';
+  return [{ backend: 'cpu', problem: '', id: 'CPU', name, discrete: false, freeBytes: 0, totalBytes: 0 }];
+}
+
+export class Runtime {
+  // Set by `open`.
+  profile!: Profile;
+  device!: DeviceChoice;
+  #pair!: Pair;
+  #host: Host | undefined;
+  #engine: Engine | undefined;
+
+  private constructor(
+    readonly settings: OpenSettings,
+    private readonly connect: () => Host | Promise<Host>,
+  ) {}
+
+  static open(settings: OpenSettings, connect: () => Host | Promise<Host>): Promise<Runtime> {
+    const { signal = new AbortController().signal } = settings;
+    return untilAborted(new Runtime(settings, connect).#open(signal), signal);
+  }
+
+  async #open(signal: AbortSignal): Promise<Runtime> {
+    try {
+      signal.throwIfAborted();
+      binding(); // before gigabytes are downloaded for an engine that cannot load
+      const files = await filesOf(this.settings);
+      this.#pair = await checkPair(files, await this.#connected());
+      const { profile } = this.#pair;
+      this.profile = { ...profile, maxImageTokens: this.settings.maxImageTokens ?? profile.maxImageTokens };
+      checkControlTokens(await this.engine(signal), files.model);
+      signal.throwIfAborted();
+      return this;
+    } catch (error) {
+      await this.close();
+      throw error;
+    }
+  }
+
+  async #connected(): Promise<Host> {
+    if (!this.#host || this.#host.gone) {
+      this.#engine = undefined;
+      this.#host = await this.connect();
+    }
+    return this.#host;
+  }
+
+  /** One call at a time. */
+  async engine(signal: AbortSignal): Promise<Engine> {
+    const host = await this.#connected();
+    if (this.#engine) return this.#engine;
+    const { backends, cudaProblem } = binding();
+    const { device: wanted, threads, batchSize, exactWeights, cacheBytes } = this.settings;
+    const { model, projector, bytes } = this.#pair;
+    const reports = wanted === 'cpu' ? cpuAlone() : await host.devices(backends).catch(rethrow);
+    const ranking = rankDevices(reports, wanted, bytes, cudaProblem);
+    let failure: unknown;
+    for (const device of ranking.usable) {
+      try {
+        const settings = { backends, model, projector, device: device.id, threads, batchSize, exactWeights };
+        this.#engine = await Engine.load(await this.#connected(), settings, cacheBytes, signal);
+        this.device = choiceOf(ranking, device);
+        return this.#engine;
+      } catch (error) {
+        signal.throwIfAborted();
+        failure = error;
+        ranking.passedOver.push({ backend: device.backend, reason: `${device.name}: ${(error as Error).message}` });
+      }
+    }
+    throw failure;
+  }
+
+  async close(): Promise<void> {
+    const host = this.#host;
+    await (host?.close ? host.close() : host?.unload().catch(rethrow));
+  }
+}

@@ -1,0 +1,32 @@
+import { show } from './arguments.js';
+import type { YesOrNo } from './engine/engine.js';
+import { VpsgError } from './errors.js';
+import type { Answer } from './guidance/types.js';
+import { tilesOf } from './image/zoom.js';
+import type { Location } from './location.js';
+import { type Call, Look } from './look.js';
+import { follow, mayZoom, shareOfYes } from './passes.js';
+
+async function isThere(look: Look, target: string, threshold: number): Promise<boolean> {
+  const reply = (await look.replies([target])).get(target) as YesOrNo;
+  const share = shareOfYes(reply);
+  if (share !== undefined) return share >= threshold;
+  throw new VpsgError(
+    'UNDECIDED',
+    `Asked whether ${show(target)} is there, the model gave yes and no together ` +
+      `${Math.floor(100 * (reply.yes + reply.no))}% of its probability, under the half that is needed. ` +
+      'Word prompt.question and prompt.system so that it answers with one of them, or use locate.',
+  );
+}
+
+/** A no may only mean that the target is too small for the view, so where zoom is allowed the tiles are asked too. */
+export async function findTarget(call: Call, target: string): Promise<Location | null> {
+  const whole = call.area.window;
+  for (const window of [whole, ...(mayZoom(call, whole, 0) ? tilesOf(whole) : [])]) {
+    const look = await Look.at(call, window);
+    if (!(await isThere(look, target, call.settings.threshold))) continue;
+    const answer = (await look.answers([target], 0)).get(target) as Answer;
+    return follow(call, look, answer, true, window === whole ? 0 : 1);
+  }
+  return null;
+}

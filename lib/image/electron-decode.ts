@@ -1,0 +1,45 @@
+// Under Electron, Chromium decodes what it can. On Linux sharp may crash there: its GLib collides with Electron's.
+import { createRequire } from 'node:module';
+import { imageSize } from 'image-size';
+import { VpsgError } from '../errors.js';
+import { checkSize, type Pixels } from './pixels.js';
+import { type NativeImageLike, takeRaw } from './raw.js';
+
+interface Decoder {
+  createFromBuffer(bytes: Buffer): NativeImageLike & { isEmpty(): boolean };
+}
+
+/** Utility processes and worker threads have none. */
+function nativeImage(): Decoder | undefined {
+  try {
+    return createRequire(import.meta.url)('electron').nativeImage;
+  } catch {
+    return undefined;
+  }
+}
+
+function headerOf(bytes: Uint8Array): Partial<ReturnType<typeof imageSize>> {
+  const isPngOrJpeg = /^(89504e47|ffd8ff)/.test(Buffer.from(bytes.subarray(0, 4)).toString('hex'));
+  try {
+    return isPngOrJpeg ? imageSize(bytes) : {};
+  } catch {
+    return {};
+  }
+}
+
+/** Gives nothing if the image is left to sharp. */
+export async function decodeInElectron(name: string, bytes: Uint8Array): Promise<Pixels | undefined> {
+  const decoder = nativeImage();
+  const { width, height, orientation = 1 } = headerOf(bytes);
+  if (decoder && width && height && orientation === 1) {
+    checkSize(name, { width, height });
+    const image = decoder.createFromBuffer(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length));
+    if (image.isEmpty()) throw new VpsgError('IMAGE_INVALID', `${name} cannot be decoded. It is cut short or damaged.`);
+    return takeRaw(image)?.();
+  }
+  if (process.platform !== 'linux') return undefined;
+  const advice = decoder
+    ? 'Use a PNG, a JPEG with no EXIF rotation, or raw pixels.'
+    : "Call vpsg or 'vpsg/electron' from the main process, or pass raw pixels.";
+  throw new VpsgError('IMAGE_INVALID', `${name} cannot be decoded under Electron on Linux. ${advice}`);
+}

@@ -1,0 +1,112 @@
+// Captures that are already pixels, recognised by their shape.
+import { types } from 'node:util';
+import { boolean, integer, oneOf, outOfRange, wrongType } from '../arguments.js';
+import { rethrow } from '../engine/addon.js';
+import { binding } from '../engine/binding.js';
+import { VpsgError } from '../errors.js';
+import type { Size } from './geometry.js';
+import { checkSize, type Pixels } from './pixels.js';
+
+const FORMATS = ['rgb', 'bgr', 'rgba', 'bgra', 'rgbx', 'bgrx'] as const;
+
+export interface RawImage extends Size {
+  data: Uint8Array | Uint8ClampedArray | ArrayBuffer;
+  /** An `x` is a padding byte. What is transparent is shown over white. */
+  format: (typeof FORMATS)[number];
+  /** Bytes from one row to the next. Default: no padding. */
+  stride?: number;
+  /** The colours have been multiplied by alpha. */
+  premultiplied?: boolean;
+}
+
+/** A canvas's `ImageData`. */
+export interface ImageDataLike extends Size {
+  data: Uint8ClampedArray;
+}
+
+/** Electron's `NativeImage`. */
+export interface NativeImageLike {
+  toBitmap(): Uint8Array;
+  toPNG(): Uint8Array;
+  getSize(): Size;
+}
+
+/** nut.js's `Image`, or robotjs's `Bitmap`. */
+export type ScreenGrab = Size & { byteWidth: number; bitsPerPixel?: number; colorMode?: number } & (
+    | { data: Uint8Array }
+    | { image: Uint8Array }
+  );
+
+type Unchecked = Partial<Record<string, unknown>>;
+
+export function bytesOf(value: unknown): Uint8Array | undefined {
+  if (types.isAnyArrayBuffer(value)) return new Uint8Array(value);
+  if (!types.isUint8Array(value) && !types.isUint8ClampedArray(value)) return undefined;
+  return new Uint8Array(value.buffer, value.byteOffset, value.byteLength);
+}
+
+/** `getSize` is in points, rounded down, while the bitmap is in pixels. */
+function fromNativeImage(image: NativeImageLike): Unchecked {
+  const [data, points] = [image.toBitmap(), image.getSize()];
+  const count = data.length / 4;
+  if (count === 0) {
+    throw new VpsgError('IMAGE_INVALID', 'The NativeImage is empty: the capture failed or was not permitted.');
+  }
+  const scale = Math.sqrt(count / (points.width * points.height));
+  const widths: number[] = [];
+  for (let width = Math.max(1, Math.ceil((points.width - 1) * scale)); width <= (points.width + 1) * scale; width++) {
+    if (count % width === 0 && Math.abs(count / width - points.height * scale) <= scale) widths.push(width);
+    if (width > count) break;
+  }
+  // 301x300 and 300x301 look alike from here. A PNG's header tells them apart, but is slow to make.
+  const stated = (): number => Buffer.from(image.toPNG().subarray(16, 20)).readUInt32BE();
+  const width = scale === 1 ? points.width : widths.length === 1 ? (widths[0] as number) : stated();
+  return { data, width, height: count / width, format: 'bgra', premultiplied: true };
+}
+
+/** Their fourth byte is not alpha, and nut.js says 3 channels of some images that have it. */
+function fromScreenGrab({ data, image, width, height, byteWidth, bitsPerPixel, colorMode }: Unchecked): Unchecked {
+  const padding = bitsPerPixel !== 24 && Number(byteWidth) >= 4 * Number(width) ? 'x' : '';
+  return { data: data ?? image, width, height, stride: byteWidth, format: (colorMode === 1 ? 'rgb' : 'bgr') + padding };
+}
+
+function asRaw(image: Unchecked): Unchecked | undefined {
+  if (typeof image.toBitmap === 'function') return fromNativeImage(image as unknown as NativeImageLike);
+  if (image.format !== undefined) return image;
+  if (image.byteWidth !== undefined) return fromScreenGrab(image);
+  const { data, width, height, stride, premultiplied } = image;
+  if (types.isUint8ClampedArray(data)) return { data, width, height, stride, premultiplied, format: 'rgba' };
+  return 'data' in image ? image : undefined;
+}
+
+/** Checks and copies the pixels at once. The function returned converts the copy, and may be called once. */
+export function takeRaw(given: object): (() => Promise<Pixels>) | undefined {
+  const image = asRaw(given);
+  if (!image) return undefined;
+  const bytes = bytesOf(image.data);
+  if (!bytes) throw wrongType('image.data', 'a Buffer, a Uint8Array or an ArrayBuffer', image.data);
+  const format = oneOf('image.format', image.format, FORMATS);
+  const premultiplied = boolean('image.premultiplied', image.premultiplied ?? false);
+  const width = integer('image.width', image.width, 1, 2 ** 31);
+  const height = integer('image.height', image.height, 1, 2 ** 31);
+  checkSize('The image', { width, height });
+
+  const row = format.length * width;
+  const stride = image.stride === undefined ? row : integer('image.stride', image.stride, row, 2 ** 31 - 1);
+  // The last row needs no padding. With no stride, spare bytes mean padded rows or another format.
+  const needed = stride * (height - 1) + row;
+  if (image.stride === undefined ? bytes.length !== needed : bytes.length < needed) {
+    const expected = `${needed} bytes long for ${width}x${height} ${format.toUpperCase()} with a stride of ${stride}`;
+    throw outOfRange('image.data', expected, bytes.length);
+  }
+  // Row by row, so that the bytes between rows are not kept, and cannot make equal frames look different.
+  const data = new Uint8Array(row * height);
+  for (let y = 0; y < height; y++) data.set(bytes.subarray(y * stride, y * stride + row), y * row);
+
+  const layout = { channels: format.length, blueFirst: format[0] === 'b', alpha: format[3] === 'a', premultiplied };
+  return async () => {
+    if (format === 'rgb') return { data, width, height, stride: row };
+    await binding().addon.convertToRgb(data, width, height, row, layout).catch(rethrow);
+    return { data: data.subarray(0, 3 * width * height), width, height, stride: 3 * width };
+  };
+}

@@ -1,0 +1,29 @@
+// What a capture looks like when it has gone wrong without an error.
+import type { Pixels } from './pixels.js';
+
+function isBlank({ data, width, height, stride }: Pixels): boolean {
+  const row = (y: number): Uint8Array => data.subarray(y * stride, y * stride + 3 * width);
+  if (Buffer.compare(row(0).subarray(3), row(0).subarray(0, -3)) !== 0) return false;
+  for (let y = 1; y < height; y++) if (Buffer.compare(row(y), row(0)) !== 0) return false;
+  return true;
+}
+
+export function warningsAbout(pixels: Pixels): string[] {
+  const { width, height } = pixels;
+  const warnings = [];
+  if (isBlank(pixels)) {
+    warnings.push(
+      'The image is blank: every pixel is the same. The likely cause is a missing Screen Recording permission on ' +
+        'macOS, a locked screen, an X11 capture under Wayland, or a window that is hidden or has not been painted. ' +
+        "If the fourth byte of its pixels is not alpha, use the format 'bgrx' or 'rgbx'.",
+    );
+  }
+  // Electron fits the screen into 150x150.
+  if (Math.max(width, height) === 150) {
+    warnings.push(
+      `The image is ${width}x${height}, the size of desktopCapturer's default thumbnail. Pass the display's size in ` +
+        "pixels as thumbnailSize, or use captureDisplay() of 'vpsg/electron'.",
+    );
+  }
+  return warnings;
+}
