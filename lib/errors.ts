@@ -7,6 +7,7 @@ export type VpsgErrorCode =
   | 'ENGINE_CRASHED'
   | 'ENGINE_FAILED'
   | 'ENGINE_UNAVAILABLE'
+  | 'FILE_INVALID'
   | 'IMAGE_INVALID'
   | 'IMAGE_NOT_FOUND'
   | 'IMAGE_TOO_LARGE'

@@ -1,77 +1,133 @@
 // The library's options as flags.
 import { wrongType } from '../arguments.js';
+import { MODEL_CHOICES } from '../models/catalogue.js';
 import type { Device, OpenOptions } from '../open-options.js';
-import type { LocateOptions } from '../options.js';
+import type { GuidanceOptions, LocateOptions } from '../options.js';
+import { reporters } from './progress.js';
 
-const VALUE = { type: 'string' } as const;
-const SWITCH = { type: 'boolean' } as const;
+export const VALUE = { type: 'string' } as const;
+export const SWITCH = { type: 'boolean' } as const;
+export const COMMON_FLAGS = { json: SWITCH, help: { type: 'boolean', short: 'h' } } as const;
 
-export const OPTION_FLAGS = {
+export const MODEL_FLAGS = {
   model: VALUE,
   projector: VALUE,
   device: VALUE,
   threads: VALUE,
   'batch-size': VALUE,
   'max-image-tokens': VALUE,
+  'cache-dir': VALUE,
   'cache-bytes': VALUE,
   'exact-weights': SWITCH,
+} as const;
+
+export const MODEL_HELP = `Model
+  --model NAME|PATH       a name from \`vpsg pull\`, a GGUF, or tiny: a test model that knows only coloured buttons
+  --projector PATH        the mmproj GGUF that was published with that GGUF
+  --device NAME           auto (default), cpu, cuda, metal or vulkan
+  --threads N             default: every core, up to 16
+  --batch-size N          llama.cpp's micro-batch (default 512)
+  --max-image-tokens N    shrink larger images to N tokens (default 2048; 256 for tiny)
+  --cache-dir DIR         where downloaded models go (default: the Hugging Face cache)
+  --cache-bytes N         the most memory kept for recent screenshots
+  --exact-weights         convert no weights for speed`;
+
+export const PROMPT_FLAGS = {
+  'prompt-system': VALUE,
+  'prompt-user': VALUE,
+  'prompt-answer': VALUE,
+  'prompt-question': VALUE,
+} as const;
+
+export const PROMPT_HELP = `Prompt; {target}, {width} and {height} are filled in
+  --prompt-system TEXT
+  --prompt-user TEXT
+  --prompt-answer TEXT    the start of the reply, ending in [ or (
+  --prompt-question TEXT  asks whether the target is there`;
+
+export const ANSWER_FLAGS = {
+  guidance: SWITCH,
   'no-guidance': SWITCH,
   lazy: SWITCH,
   alpha: VALUE,
   decay: VALUE,
   seeds: VALUE,
+  shuffle: VALUE,
   plausibility: VALUE,
   zoom: VALUE,
-  'prompt-system': VALUE,
-  'prompt-user': VALUE,
-  'prompt-answer': VALUE,
+  find: SWITCH,
+  threshold: VALUE,
 } as const;
 
-type SwitchFlag = 'exact-weights' | 'no-guidance' | 'lazy';
-type ValueFlag = Exclude<keyof typeof OPTION_FLAGS, SwitchFlag>;
-type Flags = { [Name in ValueFlag]?: string } & { [Name in SwitchFlag]?: boolean };
+export const ANSWER_HELP = `Guidance, which is on for Qwen2.5-VL and tiny, and for Qwen3-VL once any flag here but the first is given
+  --no-guidance           run the main route alone
+  --guidance              with the defaults below
+  --alpha N               weight of the shuffled routes on a first digit (default 0.55)
+  --decay N               factor on that weight for each further digit (default 0.4)
+  --seeds A,B,C           one shuffled route for each (default 1,2,3)
+  --shuffle WHERE         decoder (default) or encoder: whose positions are shuffled
+  --plausibility N        leave out tokens under N times the best one's probability (default 0)
+  --lazy                  run the shuffled routes only when a digit that matters is in doubt
 
-function toNumber(name: ValueFlag, value: string): number {
-  if (value.trim() === '' || Number.isNaN(Number(value)))
-    throw wrongType(`--${name}`, 'a number such as 2 or 0.5', value);
-  return Number(value);
+Looking
+  --zoom auto|N           the most extra passes around the point (default auto); 0 is the paper's single pass
+  --find                  ask first whether the target is there
+  --threshold N           the least share of yes that means "there" (default 0.5)`;
+
+export type FlagsOf<Options> = { [Name in keyof Options]?: Options[Name] extends { type: 'string' } ? string : boolean };
+type Flags = FlagsOf<typeof MODEL_FLAGS & typeof PROMPT_FLAGS & typeof ANSWER_FLAGS>;
+
+export function toNumber(name: string, value: string): number {
+  if (value.trim() !== '' && !Number.isNaN(Number(value))) return Number(value);
+  throw wrongType(`--${name}`, 'a number such as 2 or 0.5', value);
 }
 
-function numberFlag(flags: Flags, name: ValueFlag): number | undefined {
-  return flags[name] === undefined ? undefined : toNumber(name, flags[name]);
+function numberFlag(flags: Flags, name: keyof Flags): number | undefined {
+  return flags[name] === undefined ? undefined : toNumber(name, String(flags[name]));
 }
 
 export function openOptions(flags: Flags): OpenOptions {
-  if (!flags.model) {
-    throw new TypeError(
-      '--model is needed: the path of a Qwen2.5-VL GGUF, or tiny, which knows only coloured buttons.',
-    );
-  }
+  if (!flags.model) throw new TypeError(`--model is needed: ${MODEL_CHOICES}.`);
   return {
+    ...reporters(),
     model: flags.model,
     projector: flags.projector,
     device: flags.device?.toLowerCase() as Device | undefined,
     threads: numberFlag(flags, 'threads'),
     batchSize: numberFlag(flags, 'batch-size'),
     maxImageTokens: numberFlag(flags, 'max-image-tokens'),
+    cacheDir: flags['cache-dir'],
     cacheBytes: numberFlag(flags, 'cache-bytes'),
     exactWeights: flags['exact-weights'],
   };
 }
 
-export function locateOptions(flags: Flags): LocateOptions {
+/** With no flag it is left to the model's profile. */
+function guidanceOf(flags: Flags): LocateOptions['guidance'] {
   const guidance = {
     alpha: numberFlag(flags, 'alpha'),
     decay: numberFlag(flags, 'decay'),
     seeds: flags.seeds?.split(',').map((seed) => toNumber('seeds', seed)),
+    shuffle: flags.shuffle?.toLowerCase() as GuidanceOptions['shuffle'],
     plausibility: numberFlag(flags, 'plausibility'),
     lazy: flags.lazy,
   };
-  const tuned = Object.entries(guidance).find(([, value]) => value !== undefined);
-  if (flags['no-guidance'] && tuned) throw new TypeError(`--no-guidance cannot go with --${tuned[0]}.`);
+  const [asked] = Object.entries({ ...guidance, guidance: flags.guidance }).find(([, value]) => value !== undefined) ?? [];
+  if (flags['no-guidance'] && asked) throw new TypeError(`--no-guidance cannot go with --${asked}.`);
+  if (flags['no-guidance']) return false;
+  return asked ? guidance : undefined;
+}
+
+export function locateOptions(flags: Flags): LocateOptions {
   return {
-    guidance: flags['no-guidance'] ? false : guidance,
-    zoom: numberFlag(flags, 'zoom') as 0 | undefined,
-    prompt: { system: flags['prompt-system'], user: flags['prompt-user'], answer: flags['prompt-answer'] },
+    guidance: guidanceOf(flags),
+    zoom: flags.zoom?.toLowerCase() === 'auto' ? 'auto' : numberFlag(flags, 'zoom'),
+    threshold: numberFlag(flags, 'threshold'),
+    prompt: {
+      system: flags['prompt-system'],
+      user: flags['prompt-user'],
+      answer: flags['prompt-answer'],
+      question: flags['prompt-question'],
+    },
   };
 }

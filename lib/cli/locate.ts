@@ -1,78 +1,94 @@
 import { parseArgs } from 'node:util';
-import { path } from '../arguments.js';
+import { outOfRange, path } from '../arguments.js';
 import { decode } from '../image/decode.js';
+import { Frame } from '../image/frame.js';
+import type { Rectangle } from '../image/geometry.js';
+import type { Location } from '../location.js';
 import { Locator } from '../locator.js';
+import { catalogueName } from '../models/catalogue.js';
 import { locateSettings, targetOf } from '../options.js';
-import { locateOptions, OPTION_FLAGS, openOptions } from './flags.js';
-import { checkOut, writeMarked } from './marks.js';
+import { oneLine, tableText } from '../table.js';
+import * as shared from './flags.js';
+import { writeMarked } from './marks.js';
+import { checkOutput } from './outputs.js';
+import { say } from './progress.js';
+import { traceOf } from './trace.js';
 
-export const HELP = `Usage: vpsg locate IMAGE TARGET... --model MODEL [flags]
+const HELP = `Usage: vpsg locate IMAGE TARGET... --model MODEL [flags]
 
 Finds each TARGET in the screenshot, and prints a line for it: x, y and the target.
 
   vpsg locate page.png "the red button" --model tiny
-  vpsg locate screen.png "the Save button" --model qwen.gguf --projector mmproj-qwen.gguf
+  vpsg locate screen.png "the Save button" --model qwen3-vl-4b --find
 
-Model
-  --model PATH|tiny       a Qwen2.5-VL GGUF, or tiny: a test model that knows only coloured buttons
-  --projector PATH        the mmproj GGUF that was published with the model
-  --device NAME           auto (default), cpu, cuda, metal or vulkan
-  --threads N             default: every core, up to 16
-  --batch-size N          llama.cpp's micro-batch (default 512)
-  --max-image-tokens N    shrink larger images to N cells of 28 px (default 2048; 256 for tiny)
-  --cache-bytes N         the most memory kept for recent screenshots (default 1 GiB)
-  --exact-weights         convert no weights for speed
+${shared.MODEL_HELP}
 
-Guidance
-  --no-guidance           run the main route alone
-  --alpha N               weight of the shuffled routes on a first digit (default 0.55)
-  --decay N               factor on that weight for each further digit (default 0.4)
-  --seeds A,B,C           one shuffled route for each (default 1,2,3)
-  --plausibility N        leave out tokens under N times the best one's probability (default 0)
-  --lazy                  run the shuffled routes only when a digit that matters is in doubt
-  --zoom 0                a single pass, as in the paper
+${shared.ANSWER_HELP}
+  --region X,Y,W,H        look only here
 
-Prompt; {target}, {width} and {height} are filled in
-  --prompt-system TEXT
-  --prompt-user TEXT
-  --prompt-answer TEXT    the start of the reply, ending in [ or (
+${shared.PROMPT_HELP}
 
 Output
-  --json                  print each whole Location as a line of JSON
+  --json                  print each whole Location as a line of JSON, or null for "not there"
   --out FILE              draw the points on the screenshot, as .png, .jpg or .webp
-  -h, --help
-  --version               in place of the command
+  --trace                 print each step's main, shuffled and guided scores
 
-Exits with 0, or with 2 after an error.`;
+Exits with 0, with 1 if --find says of a target that it is not there, and with 2 after an error.`;
 
 const FLAGS = {
-  ...OPTION_FLAGS,
-  json: { type: 'boolean' },
-  out: { type: 'string' },
-  help: { type: 'boolean', short: 'h' },
+  ...shared.COMMON_FLAGS,
+  ...shared.MODEL_FLAGS,
+  ...shared.ANSWER_FLAGS,
+  ...shared.PROMPT_FLAGS,
+  region: shared.VALUE,
+  out: shared.VALUE,
+  trace: shared.SWITCH,
 } as const;
+
+function regionOf(flag: string): Rectangle {
+  const numbers = flag.split(',').map((part) => shared.toNumber('region', part));
+  if (numbers.length !== 4) throw outOfRange('--region', 'x,y,width,height', flag);
+  const [x = 0, y = 0, width = 0, height = 0] = numbers;
+  return { x, y, width, height };
+}
 
 export async function locate(args: string[]): Promise<void> {
   const { values: flags, positionals } = parseArgs({ args, options: FLAGS, allowPositionals: true });
   if (flags.help) return console.log(HELP);
-  const [image, ...targets] = positionals;
-  if (!image || targets.length === 0) throw new TypeError('locate needs an IMAGE and a TARGET. See `vpsg --help`.');
+  const [name, ...targets] = positionals;
+  if (!name || targets.length === 0) throw new TypeError('locate needs an IMAGE and a TARGET. See `vpsg locate -h`.');
+  if (flags.threshold !== undefined && !flags.find) throw new TypeError('--threshold goes with --find.');
 
   // A real model is slow to load, so everything else is checked first.
-  const [opening, options, file] = [openOptions(flags), locateOptions(flags), path('IMAGE', image)];
+  const [opening, file] = [shared.openOptions(flags), path('IMAGE', name)];
+  const options = { ...shared.locateOptions(flags), region: flags.region === undefined ? undefined : regionOf(flags.region) };
   locateSettings(options);
   for (const target of targets) targetOf('TARGET', target);
   const pixels = await decode(file);
-  if (flags.out !== undefined) checkOut(flags.out, file);
+  new Frame(pixels).area(options.region);
+  if (flags.out !== undefined) {
+    if (!/\.(png|jpe?g|webp)$/i.test(flags.out)) throw outOfRange('--out', 'a .png, .jpg or .webp file', flags.out);
+    checkOutput('--out', flags.out, [file]);
+  }
 
   const locator = await Locator.open(opening);
-  if (flags.model === 'tiny' && !flags.json) console.error('vpsg: the tiny model knows only coloured buttons.');
-  const locations = await locator
-    .locateMany({ ...pixels, format: 'rgb' }, targets, options)
-    .finally(() => locator.close());
-  for (const [i, location] of locations.entries()) {
-    const oneLine = targets[i]?.replace(/\p{Cc}+/gu, ' ');
-    console.log(flags.json ? JSON.stringify(location) : `${location.x} ${location.y} ${oneLine}`);
+  if (catalogueName(flags.model) === 'tiny' && !flags.json) say('the tiny model knows only coloured buttons.');
+  const image = { ...pixels, format: 'rgb' } as const;
+  const locations: (Location | null)[] = [];
+  try {
+    if (flags.find) for (const target of targets) locations.push(await locator.find(image, target, options));
+    else locations.push(...(await locator.locateMany(image, targets, options)));
+  } finally {
+    await locator.close();
   }
-  if (flags.out !== undefined) await writeMarked(pixels, locations, flags.out);
+  for (const [i, location] of locations.entries()) {
+    const target = oneLine(targets[i] as string);
+    // Beside JSON it goes to stderr, so that stdout stays a Location a line.
+    if (flags.trace && location) console[flags.json ? 'error' : 'log'](`${tableText(traceOf(location, target))}\n`);
+    if (flags.json) console.log(JSON.stringify(location));
+    else console.log(location ? `${location.x} ${location.y} ${target}` : `not there: ${target}`);
+  }
+  const found = locations.filter((location) => location !== null);
+  if (flags.out !== undefined) await writeMarked(pixels, found, flags.out);
+  if (found.length < locations.length) process.exitCode = 1;
 }

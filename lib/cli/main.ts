@@ -1,18 +1,39 @@
 #!/usr/bin/env node
-import { createRequire } from 'node:module';
 import { show } from '../arguments.js';
+import { VERSION } from '../engine/binding.js';
 import { VpsgError } from '../errors.js';
-import { HELP, locate } from './locate.js';
+import { bias } from './bias.js';
+import { doctor } from './doctor.js';
+import { evaluate } from './eval.js';
+import { locate } from './locate.js';
+import { say } from './progress.js';
+import { pull } from './pull.js';
 
-async function main([command, ...args]: string[]): Promise<void> {
-  if (command === 'locate') return locate(args);
-  if (command === '--help' || command === '-h' || command === 'help') return console.log(HELP);
-  if (command === '--version') return console.log(createRequire(import.meta.url)('../../package.json').version);
-  const problem = command === undefined ? 'A command is needed' : `There is no command ${show(command)}`;
+const HELP = `Usage: vpsg locate IMAGE TARGET...   find each target in a screenshot
+       vpsg pull [NAME]              download a model, or list them
+       vpsg doctor                   say which device is used, and why not the others
+       vpsg eval ANNOTATIONS...      score a model, and compare variants of guidance
+       vpsg bias ANNOTATIONS...      measure the bias that guidance corrects
+       vpsg --version
+
+The model tiny comes with vpsg, and knows only coloured buttons:
+
+  vpsg locate page.png "the red button" --model tiny --out marked.png
+
+Every command takes --json, and --help for its flags.`;
+
+const COMMANDS = new Map(Object.entries({ locate, pull, doctor, eval: evaluate, bias }));
+
+async function main([name, ...args]: string[]): Promise<void> {
+  const command = COMMANDS.get(name?.toLowerCase() ?? '');
+  if (command) return command(args);
+  if (name === '--help' || name === '-h' || name === 'help') return console.log(HELP);
+  if (name === '--version') return console.log(VERSION);
+  const problem = name === undefined ? 'A command is needed' : `There is no command ${show(name)}`;
   throw new TypeError(`${problem}. Try \`vpsg locate IMAGE TARGET --model MODEL\`, or \`vpsg --help\`.`);
 }
 
 main(process.argv.slice(2)).catch((error: Error) => {
-  console.error(`vpsg: ${error.message}${error instanceof VpsgError ? ` [${error.code}]` : ''}`);
+  say(`${error.message}${error instanceof VpsgError ? ` [${error.code}]` : ''}`);
   process.exitCode = 2;
 });

@@ -1,20 +1,5 @@
-import { statSync } from 'node:fs';
-import { dirname } from 'node:path';
-import { outOfRange } from '../arguments.js';
 import type { Point } from '../image/geometry.js';
 import type { Pixels } from '../image/pixels.js';
-
-/** Finds what would stop the write before minutes are spent on the model. */
-export function checkOut(out: string, image: string): void {
-  if (!/\.(png|jpe?g|webp)$/i.test(out)) throw outOfRange('--out', 'a .png, .jpg or .webp file', out);
-  const [folder, existing, source] = [dirname(out), out, image].map((path) =>
-    statSync(path, { throwIfNoEntry: false, bigint: true }),
-  );
-  if (!folder?.isDirectory()) throw outOfRange('--out', 'in a folder that exists', out);
-  if (existing && existing.dev === source?.dev && existing.ino === source.ino) {
-    throw outOfRange('--out', 'another file than the screenshot, which it would overwrite', out);
-  }
-}
 
 /** Writes the image with a ring and a dot at each point. Their white edge shows on any background. */
 export async function writeMarked({ data, width, height }: Pixels, points: Point[], out: string): Promise<void> {

@@ -22,7 +22,7 @@ export class Runtime {
   // Set by `open`.
   profile!: Profile;
   device!: DeviceChoice;
-  #pair!: Pair;
+  pair!: Pair;
   #host: Host | undefined;
   #engine: Engine | undefined;
 
@@ -41,8 +41,8 @@ export class Runtime {
       signal.throwIfAborted();
       binding(); // before gigabytes are downloaded for an engine that cannot load
       const files = await filesOf(this.settings);
-      this.#pair = await checkPair(files, await this.#connected());
-      const { profile } = this.#pair;
+      this.pair = await checkPair(files, await this.#connected());
+      const { profile } = this.pair;
       this.profile = { ...profile, maxImageTokens: this.settings.maxImageTokens ?? profile.maxImageTokens };
       checkControlTokens(await this.engine(signal), files.model);
       signal.throwIfAborted();
@@ -67,7 +67,7 @@ export class Runtime {
     if (this.#engine) return this.#engine;
     const { backends, cudaProblem } = binding();
     const { device: wanted, threads, batchSize, exactWeights, cacheBytes } = this.settings;
-    const { model, projector, bytes } = this.#pair;
+    const { model, projector, bytes } = this.pair;
     const reports = wanted === 'cpu' ? cpuAlone() : await host.devices(backends).catch(rethrow);
     const ranking = rankDevices(reports, wanted, bytes, cudaProblem);
     let failure: unknown;

@@ -7,7 +7,7 @@ export function alphaAfter(digits: number, { alpha, decay }: Guidance): number {
 }
 
 /** Equation 3: the mean of log-probabilities, which is the geometric mean of the shuffled routes. */
-function reference(shuffled: number[]): number {
+export function reference(shuffled: number[]): number {
   return shuffled.reduce((sum, logProb) => sum + logProb, 0) / Math.max(1, shuffled.length);
 }
 

@@ -1,0 +1,37 @@
+import { parseArgs } from 'node:util';
+import { rethrow } from '../engine/addon.js';
+import { binding, PLATFORM, VERSION } from '../engine/binding.js';
+import { Locator } from '../locator.js';
+import { tableText } from '../table.js';
+import { COMMON_FLAGS, MODEL_FLAGS, MODEL_HELP, openOptions } from './flags.js';
+import { catalogueOf } from './pull.js';
+
+const HELP = `Usage: vpsg doctor [--json] [flags]
+
+Loads a model, tiny unless one is named, and says which device it runs on and why not on the others.
+
+${MODEL_HELP}`;
+
+export async function doctor(args: string[]): Promise<void> {
+  const { values: flags } = parseArgs({ args, options: { ...COMMON_FLAGS, ...MODEL_FLAGS } });
+  if (flags.help) return console.log(HELP);
+  // First, so that it is there for a bug report even if nothing else works.
+  if (!flags.json) console.log(`vpsg ${VERSION} on ${PLATFORM}, Node ${process.versions.node}`);
+  const { model = 'tiny' } = flags;
+  const locator = await Locator.open(openOptions({ ...flags, model }));
+  const { device } = locator;
+  // A driver may load a model and still be unable to run it.
+  const pixels = { data: Uint8Array.of(255, 0, 0, 0, 0, 0), width: 2, height: 1, format: 'rgb' } as const;
+  await locator.locate(pixels, 'a button', { guidance: false }).finally(() => locator.close());
+  const { addon, backends } = binding();
+  const cpuFeatures = await addon.cpuFeatures(backends).catch(rethrow);
+  const { models, table } = await catalogueOf(flags['cache-dir']);
+  if (flags.json) {
+    const node = process.versions.node;
+    return console.log(JSON.stringify({ version: VERSION, platform: PLATFORM, node, model, device, backends, cpuFeatures, models }));
+  }
+  console.log(`Back ends in ${backends.join(' and ')}\nCPU kernels: ${cpuFeatures.join(' ')}\n`);
+  console.log(`${model} runs on ${device.backend}: ${device.name}`);
+  for (const { backend, reason } of device.passedOver) console.log(`Not on ${backend}: ${reason}`);
+  console.log(`\n${tableText(table)}`);
+}

@@ -1,0 +1,50 @@
+import { createHash } from 'node:crypto';
+import { readdir, realpath } from 'node:fs/promises';
+import { join } from 'node:path';
+import { type Case, caseOf } from './cases.js';
+import { readLimited, recordsIn } from './records.js';
+import type { Convention } from './shapes.js';
+
+const MOST_CASES = 100_000;
+
+/** `key` follows from the content, so neither the files' names nor their order matters to a resumed run. */
+export type KeyedCase = Case & { key: string };
+
+export function digestOf(value: unknown): string {
+  return createHash('sha256').update(JSON.stringify(value)).digest('hex').slice(0, 16);
+}
+
+async function filesOf(path: string): Promise<string[]> {
+  const names = await readdir(path).catch(() => undefined);
+  // A name that starts with a dot may be a resource fork from a Mac's archive.
+  return names?.filter((name) => /^[^.].*\.jsonl?$/i.test(name)).map((name) => join(path, name)) ?? [path];
+}
+
+/** Reads files and folders of them. The cases of an image come together, so that they share its work. */
+export async function readCases(paths: string[], convention?: Convention): Promise<KeyedCase[]> {
+  const cases: KeyedCase[] = [];
+  const repeats = new Map<string, number>();
+  const files = (await Promise.all(paths.map(filesOf))).flat();
+  for (const file of new Set(await Promise.all(files.map((each) => realpath(each).catch(() => each))))) {
+    const records = recordsIn(await readLimited(file), file).filter((record) => Object.keys(record ?? {}).length > 0);
+    if (cases.length + records.length > MOST_CASES) throw new RangeError(`A run takes at most ${MOST_CASES} cases.`);
+    const read = records.map((record) => caseOf(record, convention));
+    if (read.length > 0 && read.every(({ instruction }) => instruction === '')) {
+      throw new TypeError(`${file} is not of ScreenSpot-Pro, ScreenSpot-v2 or OSWorld-G: no record has an instruction.`);
+    }
+    for (const each of read) {
+      const content = digestOf(each);
+      repeats.set(content, (repeats.get(content) ?? 0) + 1);
+      cases.push({ ...each, key: `${content}-${repeats.get(content)}` });
+    }
+  }
+  if (cases.length === 0) throw new TypeError(`There are no cases in ${paths.join(', ')}.`);
+  const order = (a: string, b: string): number => Number(a > b) - Number(a < b);
+  return cases.sort((a, b) => order(a.image, b.image) || order(a.key, b.key));
+}
+
+/** Deals out whole images. Shards count from 0 or from 1, so `index` and `index + count` are the same. */
+export function shardOf(cases: KeyedCase[], index: number, count: number): KeyedCase[] {
+  const places = new Map([...new Set(cases.map(({ image }) => image))].map((image, place) => [image, place]));
+  return cases.filter(({ image }) => (places.get(image) as number) % count === index % count);
+}

@@ -1,0 +1,71 @@
+// The report's pictures, as inline SVG.
+import { join, resolve, sep } from 'node:path';
+import { decode } from '../image/decode.js';
+import type { Point } from '../image/geometry.js';
+import { type Predicted, ROUTES } from './bias.js';
+import { type Html, html } from './html.js';
+import type { Result } from './results.js';
+
+const PICTURE_WIDTH = 1280;
+
+/** Where on the screen the predictions fall, a plot for each kind of route. */
+export function scatterPlots(cases: Predicted[]): Html[] {
+  return ROUTES.map((route) => {
+    const dots = cases.map(({ size, [route]: { x, y } }) => {
+      const [across, down] = [(640 * x) / size.width, (360 * y) / size.height];
+      return html`<circle cx="${across.toFixed(1)}" cy="${down.toFixed(1)}" r="4"/>`;
+    });
+    return html`<figure><svg class="plot ${route}" viewBox="-6 -6 652 372" role="img" aria-label="${route} predictions">
+<rect width="640" height="360"/>${dots}</svg><figcaption>Under ${route} positions</figcaption></figure>`;
+  });
+}
+
+/** Each screenshot is embedded once, however many cases are drawn on it. */
+export class Screenshots {
+  readonly #ids = new Map<string, string | undefined>();
+  readonly definitions: Html[] = [];
+
+  constructor(private readonly folder: string | undefined) {}
+
+  /** Nothing if the image cannot be had, which must not cost a finished run its report. */
+  async idOf(image: string): Promise<string | undefined> {
+    if (!this.#ids.has(image)) this.#ids.set(image, await this.#embed(image).catch(() => undefined));
+    return this.#ids.get(image);
+  }
+
+  async #embed(image: string): Promise<string | undefined> {
+    const folder = this.folder && join(resolve(this.folder), sep);
+    if (!folder || !join(folder, image).startsWith(folder)) return undefined;
+    const { default: sharp } = await import('sharp');
+    const { data, width, height } = await decode(join(folder, image));
+    const jpeg = await sharp(data, { raw: { width, height, channels: 3 } })
+      .resize(PICTURE_WIDTH, PICTURE_WIDTH, { fit: 'inside', withoutEnlargement: true })
+      .jpeg({ quality: 70 })
+      .toBuffer();
+    const id = `screenshot-${this.definitions.length}`;
+    const source = `data:image/jpeg;base64,${jpeg.toString('base64')}`;
+    this.definitions.push(
+      html`<image id="${id}" width="${width}" height="${height}" preserveAspectRatio="none" href="${source}"/>`,
+    );
+    return id;
+  }
+}
+
+/** The target's outline, plain's point and the variant's, on the screenshot. */
+export async function caseFigure(result: Result, variant: number, screenshots: Screenshots): Promise<Html> {
+  const { id, image, instruction, size: { width = 1, height = 1 } = {}, outline = [], outcomes = [] } = result;
+  const screenshot = await screenshots.idOf(image);
+  const radius = Math.max(width, height) / 70;
+  const [before, after] = [outcomes[0]?.point, outcomes[variant]?.point];
+  const ring = (point: Point | null | undefined, kind: string, scale: number): Html[] =>
+    (point ? ['halo', kind] : []).map(
+      (name) => html`<circle class="${name}" cx="${point?.x}" cy="${point?.y}" r="${scale * radius}"/>`,
+    );
+  const said = (point: Point | null | undefined): string => (point ? `(${point.x}, ${point.y})` : 'not there');
+  const corners = outline.map(({ x, y }) => `${x},${y} `);
+  return html`<figure><svg class="case" viewBox="0 0 ${width} ${height}" role="img" aria-label="${image}">
+${screenshot ? html`<use href="#${screenshot}"/>` : ''}<polygon class="halo" points="${corners}"/>
+<polygon class="target" points="${corners}"/>${ring(before, 'before', 1.5)}${ring(after, 'after', 1)}</svg>
+<figcaption><q>${instruction}</q><br>${id}: from ${said(before)} to ${said(after)}
+${screenshot ? '' : html`<br>${image} was not found under --images.`}</figcaption></figure>`;
+}

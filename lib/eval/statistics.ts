@@ -1,0 +1,48 @@
+import type { Point, Size } from '../image/geometry.js';
+
+const Z_95 = 1.959964;
+
+/** The sum of the distances between all pairs of points, and how many pairs there are. */
+export function pairwise(points: Point[]): { sum: number; pairs: number } {
+  let sum = 0;
+  for (const [i, a] of points.entries()) {
+    for (let j = 0; j < i; j++) {
+      const b = points[j] as Point;
+      sum += Math.sqrt((a.x - b.x) ** 2 + (a.y - b.y) ** 2);
+    }
+  }
+  return { sum, pairs: (points.length * (points.length - 1)) / 2 };
+}
+
+/** The mean distance between two uniform points of a rectangle. For a square it is Appendix C's 0.5214 sides. */
+export function uniformDistance({ width: a, height: b }: Size): number {
+  const diagonal = Math.hypot(a, b);
+  const half = (p: number, q: number): number =>
+    p ** 3 / q ** 2 + diagonal * (1.5 - p ** 2 / q ** 2) + ((2.5 * q ** 2) / p) * Math.asinh(p / q);
+  return (half(a, b) + half(b, a)) / 15;
+}
+
+/**
+ * A 95% interval for the gain in accuracy, from the cases that only one side gets right. It is Agresti and Min's: the
+ * Wald interval after adding half a case to each of the four cells, which keeps it honest when few cases differ.
+ */
+export function pairedInterval(fixed: number, broken: number, cases: number): [number, number] {
+  const count = cases + 2;
+  const centre = (fixed - broken) / count;
+  const reach = (Z_95 * Math.sqrt(fixed + broken + 1 - count * centre ** 2)) / count;
+  return [Math.max(-1, centre - reach), Math.min(1, centre + reach)];
+}
+
+/** By nearest rank. */
+export function percentile(values: number[], share: number): number | undefined {
+  return values.toSorted((a, b) => a - b)[Math.max(0, Math.ceil(share * values.length) - 1)];
+}
+
+export function groupBy<T, Key>(items: T[], keyOf: (item: T) => Key): Map<Key, T[]> {
+  const groups = new Map<Key, T[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
+  }
+  return groups;
+}
