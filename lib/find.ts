@@ -8,7 +8,7 @@ import { type Call, Look } from './look.js';
 import { follow, mayZoom, shareOfYes } from './passes.js';
 
 async function isThere(look: Look, target: string, threshold: number): Promise<boolean> {
-  const reply = (await look.replies([target])).get(target) as YesOrNo;
+  const [reply] = (await look.replies([target])) as [YesOrNo];
   const share = shareOfYes(reply);
   if (share !== undefined) return share >= threshold;
   throw new VpsgError(
@@ -20,13 +20,18 @@ async function isThere(look: Look, target: string, threshold: number): Promise<b
 }
 
 /** A no may only mean that the target is too small for the view, so where zoom is allowed the tiles are asked too. */
-export async function findTarget(call: Call, target: string): Promise<Location | null> {
+export async function lookShowing(call: Call, target: string): Promise<Look | undefined> {
   const whole = call.area.window;
   for (const window of [whole, ...(mayZoom(call, whole, 0) ? tilesOf(whole) : [])]) {
     const look = await Look.at(call, window);
-    if (!(await isThere(look, target, call.settings.threshold))) continue;
-    const answer = (await look.answers([target], 0)).get(target) as Answer;
-    return follow(call, look, answer, true, window === whole ? 0 : 1);
+    if (await isThere(look, target, call.settings.threshold)) return look;
   }
-  return null;
+  return undefined;
+}
+
+export async function findTarget(call: Call, target: string): Promise<Location | null> {
+  const look = await lookShowing(call, target);
+  if (!look) return null;
+  const [answer] = (await look.answers([target], 0)) as [Answer];
+  return follow(call, look, answer, true);
 }

@@ -62,7 +62,7 @@ export class Locator {
    */
   async locateMany(image: ImageInput, targets: readonly string[], options?: LocateOptions): Promise<Location[]> {
     const list = targetsOf(targets);
-    return this.#run(image, this.#settings(options), async (call) => (list.length > 0 ? locateAll(call, list) : []));
+    return this.run(image, this.#settings(options), async (call) => (list.length > 0 ? locateAll(call, list) : []));
   }
 
   /**
@@ -73,7 +73,7 @@ export class Locator {
    */
   async find(image: ImageInput, target: string, options?: LocateOptions): Promise<Location | null> {
     targetOf('target', target);
-    return this.#run(image, this.#settings(options), (call) => findTarget(call, target));
+    return this.run(image, this.#settings(options), (call) => findTarget(call, target));
   }
 
   /**
@@ -91,7 +91,7 @@ export class Locator {
     targetOf('target', target);
     const settings = this.#settings(options);
     const find = (frame: Frame, signal: AbortSignal): Promise<Location | null> =>
-      this.#run(frame, { ...settings, signal }, (call) => findTarget(call, target));
+      this.run(frame, { ...settings, signal }, (call) => findTarget(call, target));
     return poll(capture, find, target, settings, this.#closing.signal);
   }
 
@@ -102,7 +102,7 @@ export class Locator {
    * const [, target] = await Promise.all([locator.prepare(screen), askWhatToClick()]);
    */
   async prepare(image: ImageInput, options?: LocateOptions): Promise<void> {
-    return this.#run(image, this.#settings(options), async (call) => (await Look.at(call)).prepare());
+    return this.run(image, this.#settings(options), async (call) => (await Look.at(call)).prepare());
   }
 
   /**
@@ -130,7 +130,8 @@ export class Locator {
     return locateSettings(options, this.#runtime.profile.guided);
   }
 
-  #run<T>(image: unknown, settings: LocateSettings, work: (call: Call) => Promise<T>): Promise<T> {
+  /** @internal */
+  protected run<T>(image: unknown, settings: LocateSettings, work: (call: Call) => Promise<T>): Promise<T> {
     const take = takeImage(image);
     return this.#queue.run(async (signal) => {
       const { profile, settings: opening } = this.#runtime;

@@ -27,14 +27,20 @@ function pixelOf({ range, window }: Look, { text }: Answer): Point {
   return toImage(pointOf(text, range), range, window);
 }
 
-async function sees(look: Look, targets: string[]): Promise<Map<string, boolean | undefined>> {
-  const shares = [...(await look.replies(targets))].map(([target, reply]) => [target, shareOfYes(reply)] as const);
-  return new Map(shares.map(([target, share]) => [target, share === undefined ? undefined : share >= 0.5]));
+/** Undefined where the model is undecided. */
+async function sees(look: Look, targets: string[]): Promise<(boolean | undefined)[]> {
+  return (await look.replies(targets)).map(shareOfYes).map((share) => (share === undefined ? share : share >= 0.5));
 }
 
-/** `extra` closer looks led to `first`. `seen` is whether the model sees the target there. */
-export async function follow(call: Call, first: Look, answer: Answer, seen: boolean, extra = 0): Promise<Location> {
+/** Whether the first look shows each target. Only a zoom has use for that. */
+export async function seenAtFirst(call: Call, look: Look, targets: string[]): Promise<boolean[]> {
+  return mayZoom(call, look.window, 0) ? (await sees(look, targets)).map(Boolean) : targets.map(() => false);
+}
+
+/** `seen` is whether the model sees the target in `first`. */
+export async function follow(call: Call, first: Look, answer: Answer, seen: boolean): Promise<Location> {
   const { frame, area } = call;
+  const extra = first.window === area.window ? 0 : 1; // a tile is a closer look already
   const { target } = answer;
   const passOf = ({ window }: Look, pixel: Point): Pass => ({
     window: frame.rectangleOf(window),
@@ -47,11 +53,11 @@ export async function follow(call: Call, first: Look, answer: Answer, seen: bool
 
   while (mayZoom(call, best.look.window, extra + passes.length - 1)) {
     const look = await Look.at(call, windowAround(best.pixel, best.look.window, area.window));
-    const answer = (await look.answers([target], passes.length)).get(target) as Answer;
+    const [answer] = (await look.answers([target], passes.length)) as [Answer];
     const pixel = pixelOf(look, answer);
     steps = answer.steps;
     moved = Math.hypot(pixel.x - best.pixel.x, pixel.y - best.pixel.y);
-    const seen = moved < STAYS_PUT ? best.seen : (await sees(look, [target])).get(target);
+    const seen = moved < STAYS_PUT ? best.seen : (await sees(look, [target]))[0];
     // A model always points somewhere, even in a window that lacks the target or the context that identified it.
     const lost = best.seen && seen === false;
     passes.push({ ...passOf(look, pixel), ...(lost && { lost }) });
@@ -72,11 +78,13 @@ export async function follow(call: Call, first: Look, answer: Answer, seen: bool
 /** The first pass takes all the targets together. Further ones are each target's own. */
 export async function locateAll(call: Call, targets: string[]): Promise<Location[]> {
   const look = await Look.at(call);
-  const answers = await look.answers(targets, 0);
-  const seen = mayZoom(call, look.window, 0) ? await sees(look, targets) : undefined;
+  // Sorted, because on some devices a value depends a little on its place in the batch.
+  const distinct = [...new Set(targets)].sort();
+  const answers = await look.answers(distinct, 0);
+  const seen = await seenAtFirst(call, look, distinct);
   const locations = new Map<string, Location>();
-  for (const [target, answer] of answers) {
-    locations.set(target, await follow(call, look, answer, seen?.get(target) ?? false));
+  for (const [i, answer] of answers.entries()) {
+    locations.set(answer.target, await follow(call, look, answer, seen[i] ?? false));
   }
   return targets.map((target) => ({ ...(locations.get(target) as Location), timings: { ...call.stopwatch.timings } }));
 }

@@ -132,7 +132,10 @@ class EngineHandle : public Napi::ObjectWrap<EngineHandle> {
   }
 
   Napi::Value advance(const Napi::CallbackInfo& info) {
-    return run([tokens = toIntLists(info[0]), wanted = toInts(info[1])](State& state) {
+    return run([tokens = toIntLists(info[0]), wanted = toInts(info[1]), parents = toInts(info[2])](State& state) {
+      for (int answer = 0; answer < static_cast<int>(parents.size()); answer++) {
+        if (parents[answer] != answer) state.loaded().fork(parents[answer], answer);
+      }
       return state.loaded().advance(tokens, wanted);
     });
   }

@@ -23,6 +23,7 @@ class Engine {
 
   // See Routes.
   void start(const std::vector<int>& routes, int answers, int room);
+  void fork(int parent, int answer) { routes_.fork(parent, answer); }
   std::vector<float> advance(const std::vector<Tokens>& tokens, const Tokens& wanted) {
     return routes_.advance(tokens, wanted);
   }

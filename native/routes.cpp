@@ -84,7 +84,19 @@ void Routes::start(const std::vector<const Route*>& routes, int answers, int roo
   for (int fork = count; fork < count * answers; fork++)
     llama_memory_seq_cp(context_.memory(), fork % count, fork, -1, -1);
   positions_.assign(answers, position);
+  firstPosition_ = position;
   room_ = room;
+}
+
+void Routes::fork(int parent, int answer) {
+  const int answers = static_cast<int>(positions_.size());
+  require(!resident_.empty() && parent >= 0 && parent < answer && answer < answers, "an earlier answer to fork");
+  require(positions_[answer] == firstPosition_, "an answer that has been fed nothing");
+  const int count = static_cast<int>(resident_.size());
+  for (int route = 0; route < count; route++) {
+    llama_memory_seq_cp(context_.memory(), parent * count + route, answer * count + route, -1, -1);
+  }
+  positions_[answer] = positions_[parent];
 }
 
 std::vector<float> Routes::advance(const std::vector<Tokens>& tokens, const Tokens& wanted) {

@@ -29,6 +29,9 @@ class Routes {
   // `room` is for the tokens of all the answers together.
   void start(const std::vector<const Route*>& routes, int answers, int room);
 
+  // An answer that has been fed nothing takes on all that `parent` has been fed, at no cost.
+  void fork(int parent, int answer);
+
   // Feeds each answer its tokens, on every route, in one batch. An answer with none rests.
   // Returns the log-probabilities of `wanted` coming next: [answers that were fed, routes, wanted].
   std::vector<float> advance(const std::vector<Tokens>& tokens, const Tokens& wanted);
@@ -42,6 +45,7 @@ class Routes {
   uint64_t serials_ = 0;
   std::vector<uint64_t> resident_;    // the routes in the context, which a further target need not restore
   std::vector<llama_pos> positions_;  // of each answer's next token
+  llama_pos firstPosition_ = 0;
   int room_ = 0;
 };
 

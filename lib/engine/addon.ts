@@ -61,8 +61,11 @@ export interface NativeEngine {
   release(ids: Int32Array): Promise<void>;
   /** Gives each answer a sequence on every route, 64 at most, and all of them together room for `room` tokens. */
   start(routes: Int32Array, answers: number, room: number): Promise<void>;
-  /** Feeds each answer its tokens. Gives the log-probabilities of what comes next: [answers fed, routes, wanted]. */
-  advance(tokens: Int32Array[], wanted: Int32Array): Promise<Float32Array>;
+  /**
+   * Feeds each answer its tokens. Gives the log-probabilities of what comes next: [answers fed, routes, wanted].
+   * An answer that has been fed nothing may name an earlier one in `parents`, and first takes on its state.
+   */
+  advance(tokens: Int32Array[], wanted: Int32Array, parents: Int32Array): Promise<Float32Array>;
   /** Makes the running job fail early. */
   stop(): void;
   unload(): Promise<void>;

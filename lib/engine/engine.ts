@@ -1,17 +1,14 @@
 import { channel } from 'node:diagnostics_channel';
 import type { Routes } from '../guidance/loop.js';
-import { routePermutation } from '../guidance/permutation.js';
+import { type RouteSeeds, routePermutation } from '../guidance/permutation.js';
 import { type Closer, DIGITS } from '../guidance/state-machine.js';
-import type { Guidance } from '../guidance/types.js';
 import type { View } from '../image/view.js';
 import type { Tokenizer } from '../models/prompt.js';
 import { type EngineSettings, rethrow } from './addon.js';
 import { Cache } from './cache.js';
 import type { Host } from './host.js';
 import { job } from './jobs.js';
-
-/** Answers times routes, in one context. */
-export const MOST_SEQUENCES = 64;
+import { Sharing } from './sharing.js';
 
 /** Hears of the work that the cache could not save. */
 const imageWork = channel('vpsg:image-work');
@@ -76,26 +73,20 @@ export class Engine implements Tokenizer {
     });
   }
 
-  /** The main route and one for each seed, each having read `prefix` and the view. */
-  async read(
-    view: View,
-    prefix: Int32Array,
-    { seeds, shuffle }: Pick<Guidance, 'seeds' | 'shuffle'>,
-    signal: AbortSignal,
-  ): Promise<number[]> {
+  /** Gives each route once it has read `prefix` and the view. */
+  async read(view: View, prefix: Int32Array, wanted: RouteSeeds[], signal: AbortSignal): Promise<number[]> {
     const { host, cache } = this;
     const before = await cache.get(prefix.join(), view.key, (id) => job(host, signal, () => host.readText(id, prefix)));
     const images: number[] = [];
     const routes: number[] = [];
-    for (const seed of [undefined, ...seeds]) {
-      const [encoderSeed, decoderSeed] = shuffle === 'encoder' ? [seed, undefined] : [undefined, seed];
-      const image = await this.encode(view, signal, encoderSeed);
+    for (const { encoder, decoder } of wanted) {
+      const image = await this.encode(view, signal, encoder);
       const readImage = (id: number): Promise<number> => {
-        imageWork.publish({ stage: 'route', width: view.width, height: view.height, seed });
-        return job(host, signal, () => host.readImage(id, before, image, routePermutation(cellsOf(view), decoderSeed)));
+        imageWork.publish({ stage: 'route', width: view.width, height: view.height, seed: encoder ?? decoder });
+        return job(host, signal, () => host.readImage(id, before, image, routePermutation(cellsOf(view), decoder)));
       };
       images.push(image);
-      routes.push(await cache.get(`${before} then ${image} at ${decoderSeed}`, view.key, readImage));
+      routes.push(await cache.get(`${before} then ${image} at ${decoder}`, view.key, readImage));
     }
     await this.trim([before, ...images, ...routes]);
     return routes;
@@ -108,11 +99,13 @@ export class Engine implements Tokenizer {
     const wanted = Int32Array.from([...DIGITS, ',', ' ', closer].flatMap(idsOf));
     const columnOf = new Map(Array.from(wanted, (id, column) => [id, column]));
     const tables: Float32Array[][] = []; // [answers, routes, wanted]
+    const sharing = new Sharing(prompts.length);
 
     const advance = async (tokens: Int32Array[]): Promise<void> => {
-      const flat = await job(host, signal, () => host.advance(tokens, wanted));
+      const { fed, parents } = sharing.next(tokens);
+      const flat = await job(host, signal, () => host.advance(fed, wanted, parents));
       let row = 0;
-      for (const [answer, { length }] of tokens.entries()) {
+      for (const [answer, { length }] of fed.entries()) {
         if (length > 0) tables[answer] = routes.map(() => flat.subarray(row * wanted.length, ++row * wanted.length));
       }
     };
@@ -123,7 +116,7 @@ export class Engine implements Tokenizer {
       spellings: (answer, token) =>
         idsOf(token).map((id) => ({
           token,
-          logProbs: (tables[answer] ?? []).map((route) => route[columnOf.get(id) as number] as number),
+          logProbs: (tables[sharing.leaderOf(answer)] ?? []).map((route) => route[columnOf.get(id) as number] as number),
         })),
       feed: (texts) => advance(texts.map((text) => Int32Array.from([...text].flatMap(idsOf)))),
     };
@@ -136,7 +129,7 @@ export class Engine implements Tokenizer {
     const wanted = Int32Array.from([...yes, ...no]);
     const room = questions.reduce((sum, { length }) => sum + length, 0);
     await job(host, signal, () => host.start(Int32Array.of(route), questions.length, room));
-    const flat = await job(host, signal, () => host.advance(questions, wanted));
+    const flat = await job(host, signal, () => host.advance(questions, wanted, new Int32Array()));
     const total = (from: number, count: number): number =>
       flat.subarray(from, from + count).reduce((sum, logProb) => sum + Math.exp(logProb), 0);
     return questions.map((_, i) => ({

@@ -3,7 +3,10 @@ import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { hostInProcess } from '../engine/host.js';
 import { Runtime } from '../engine/runtime.js';
+import type { Frame } from '../image/frame.js';
 import { Locator } from '../locator.js';
+import type { Call } from '../look.js';
+import type { LocateSettings } from '../options.js';
 import { type OpenOptions, openSettings } from '../open-options.js';
 
 const SAMPLES = 64;
@@ -17,6 +20,11 @@ export class Subject extends Locator {
 
   static override async open(options: OpenOptions): Promise<Subject> {
     return new Subject(await Runtime.open(openSettings(options), hostInProcess));
+  }
+
+  /** One call, whose work is the experiment's own. */
+  attempt<T>(frame: Frame, settings: LocateSettings, work: (call: Call) => Promise<T>): Promise<T> {
+    return this.run(frame, settings, work);
   }
 
   /** The same wherever the files lie. Samples tell fine-tunes apart, at no cost of reading gigabytes. */

@@ -1,39 +1,22 @@
-// Takes cases through the model. The variants of a case, and the cases of an image, share its work through the cache.
+// Takes cases through the model, and scores them. The cases of an image share its work through the cache.
 import { join } from 'node:path';
 import { VpsgError } from '../errors.js';
-import type { Candidate, Guidance, Sampler } from '../guidance/types.js';
 import { decode } from '../image/decode.js';
 import { Frame } from '../image/frame.js';
-import type { ImageInput } from '../image/input.js';
-import type { Location } from '../location.js';
-import type { Locator } from '../locator.js';
-import type { GuidanceOptions, LocateOptions } from '../options.js';
+import { locateSettings } from '../options.js';
 import type { Case } from './cases.js';
-import type { Outcome, Prediction, Result, RunSettings } from './results.js';
+import { compare } from './comparison.js';
+import type { Result, RunSettings } from './results.js';
 import { isHit, outlineOf } from './shapes.js';
+import type { Subject } from './subject.js';
 
 type Findings = Pick<Result, 'problem' | 'size' | 'outline' | 'outcomes' | 'normal' | 'shuffled' | 'milliseconds'>;
-
-/** The greedy answer of the first shuffled route alone. */
-const shuffledAlone: Sampler = ({ candidates }) => {
-  const own = ({ logProbs }: Candidate): number => logProbs[1] as number;
-  return candidates.reduce((leader, next) => (own(next) > own(leader) ? next : leader));
-};
-
-function predictionOf({ x, y, steps }: Location): Prediction {
-  const { text, token } = steps.at(-1) as Location['steps'][number];
-  return { x, y, numbers: `${text}${token}`.match(/\d+/g)?.map(Number) ?? [] };
-}
-
-function optionsOf({ seeds, ...guidance }: Guidance): GuidanceOptions {
-  return seeds.length > 0 ? { ...guidance, seeds } : guidance;
-}
 
 export class Trial {
   #last: { image: string; frame: Frame } | undefined;
 
   constructor(
-    private readonly locator: Locator,
+    private readonly subject: Subject,
     private readonly settings: RunSettings,
     private readonly images: string,
   ) {}
@@ -59,28 +42,15 @@ export class Trial {
     const size = { width, height };
     const outline = outlineOf(shape, size);
 
-    const { locator } = this;
-    const { variants, zoom, threshold, shuffled } = this.settings;
-    const { digest: _, ...prompt } = this.settings.prompt;
-    const frame = this.#last.frame as unknown as ImageInput; // takeImage knows frames, and users need not
-    const locate = (options: LocateOptions): Promise<Location> => locator.locate(frame, instruction, { prompt, ...options });
-    const outcomes: Outcome[] = [];
-    let normal: Location | undefined;
-    for (const variant of variants) {
-      const options = { guidance: optionsOf(variant.guidance), zoom };
-      const found = await (threshold === null
-        ? locate(options)
-        : locator.find(frame, instruction, { ...options, prompt, threshold }));
+    const { zoom, threshold, prompt: { digest: _, ...prompt } } = this.settings;
+    const options = locateSettings({ zoom, threshold: threshold ?? undefined, prompt });
+    const { locations, ...predictions } = await this.subject.attempt(this.#last.frame, options, (call) =>
+      compare(call, instruction, this.settings),
+    );
+    const outcomes = locations.map((found) => {
       const point = found && { x: found.x, y: found.y };
-      outcomes.push({ point, hit: isHit(point, shape.kind, outline), confidence: found?.confidence });
-      if (found && zoom === 0 && variant.guidance.alpha === 0) normal = found;
-    }
-    const findings = { size, outline, outcomes, milliseconds: Math.round(performance.now() - began) };
-    if (!shuffled) return findings;
-    return {
-      ...findings,
-      normal: predictionOf(normal ?? (await locate({ guidance: false, zoom: 0 }))),
-      shuffled: predictionOf(await locate({ guidance: shuffled, zoom: 0, sampler: shuffledAlone })),
-    };
+      return { point, hit: isHit(point, shape.kind, outline), confidence: found?.confidence };
+    });
+    return { size, outline, outcomes, ...predictions, milliseconds: Math.round(performance.now() - began) };
   }
 }

@@ -1,4 +1,4 @@
-// The paper's algorithm (its appendix B), one token of `[x, y]` at a time, for several targets side by side.
+// The paper's algorithm (its appendix B), one token of `[x, y]` at a time, for several answers side by side.
 import { show, wrongType } from '../arguments.js';
 import { VpsgError } from '../errors.js';
 import type { Size } from '../image/geometry.js';
@@ -18,17 +18,23 @@ export interface Rules {
   pass: number;
   range: Size;
   closer: Closer;
+}
+
+/** Who writes one answer. */
+export interface Writer {
+  target: string;
   guidance: Guidance;
   sampler: Sampler;
 }
 
-export async function writeAnswers(routes: Routes, targets: string[], rules: Rules): Promise<Answer[]> {
-  const answers = targets.map((target): Answer => ({ target, text: '', steps: [] }));
+export async function writeAnswers(routes: Routes, writers: Writer[], rules: Rules): Promise<Answer[]> {
+  const answers = writers.map(({ target }): Answer => ({ target, text: '', steps: [] }));
   const isOpen = ({ text }: Answer): boolean => !text.endsWith(rules.closer);
   for (;;) {
     const texts: string[] = [];
     for (const [i, answer] of answers.entries()) {
-      const added = isOpen(answer) ? await extend(answer, (token) => routes.spellings(i, token), rules) : '';
+      const spellings = (token: string): Candidate[] => routes.spellings(i, token);
+      const added = isOpen(answer) ? await extend(answer, spellings, writers[i] as Writer, rules) : '';
       texts.push(isOpen(answer) ? added : '');
     }
     if (!answers.some(isOpen)) return answers;
@@ -37,8 +43,12 @@ export async function writeAnswers(routes: Routes, targets: string[], rules: Rul
 }
 
 /** Takes one step, and gives the text that it added. */
-async function extend(answer: Answer, spellings: (token: string) => Candidate[], rules: Rules): Promise<string> {
-  const { pass, range, closer, guidance, sampler } = rules;
+async function extend(
+  answer: Answer,
+  spellings: (token: string) => Candidate[],
+  { guidance, sampler }: Writer,
+  { pass, range, closer }: Rules,
+): Promise<string> {
   const { target, text } = answer;
   const { allowed, digits } = stateAfter(text, range, closer);
   const candidates = allowed.map((token) => favourite(spellings(token)));
