@@ -11,11 +11,8 @@ interface Decoder {
 
 /** Utility processes and worker threads have none. */
 function nativeImage(): Decoder | undefined {
-  try {
-    return createRequire(import.meta.url)('electron').nativeImage;
-  } catch {
-    return undefined;
-  }
+  const { type = '' } = process as { type?: string };
+  return ['browser', 'renderer'].includes(type) ? createRequire(import.meta.url)('electron').nativeImage : undefined;
 }
 
 function headerOf(bytes: Uint8Array): Partial<ReturnType<typeof imageSize>> {

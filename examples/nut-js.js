@@ -1,0 +1,39 @@
+// node nut-js.js "the green button": moves the real mouse to it, and clicks.
+// The default model, tiny, knows only coloured buttons.
+import { centerOf, MatchResult, mouse, providerRegistry, Region, screen, textLine } from '@nut-tree-fork/nut-js';
+import { Locator } from 'vpsg';
+
+/** @typedef {Parameters<typeof providerRegistry.registerTextFinder>[0]} TextFinder */
+
+/**
+ * Lets nut.js's text queries be descriptions. Its `confidence` is for pixel matches, and is not applied.
+ * @param {Locator} locator
+ * @returns {TextFinder}
+ */
+function textFinder(locator) {
+  /** @type {TextFinder['findMatches']} */
+  const findMatches = async ({ haystack: image, needle: { by } }) => {
+    // nut.js adds the search region's origin, but leaves the pixel density to its providers.
+    const { scaleX, scaleY } = image.pixelDensity;
+    const bounds = { x: 0, y: 0, width: image.width / scaleX, height: image.height / scaleY };
+    const found = await locator.find({ image, bounds }, 'line' in by ? by.line : by.word);
+    return found ? [new MatchResult(found.confidence, new Region(found.x, found.y, 1, 1))] : [];
+  };
+  return {
+    findMatches,
+    async findMatch(request) {
+      const [match] = await findMatches(request);
+      if (!match) throw new Error('It is not on the screen.');
+      return match;
+    },
+  };
+}
+
+const locator = await Locator.open({ model: process.env.VPSG_MODEL ?? 'tiny', onWarning: console.warn });
+try {
+  providerRegistry.registerTextFinder(textFinder(locator));
+  await mouse.setPosition(await centerOf(screen.find(textLine(process.argv[2] ?? 'the green button'))));
+  await mouse.leftClick();
+} finally {
+  await locator.close();
+}

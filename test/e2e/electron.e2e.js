@@ -1,0 +1,117 @@
+import assert from 'node:assert/strict';
+import { copyFileSync, cpSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { createPackageWithOptions } from '@electron/asar';
+import { random3b } from '../../bench/dist/weights.js';
+import { ROOT, readJson, scratch } from '../support/files.js';
+import { assertInside, PAGE, RED } from '../support/tiny.js';
+import { exec, project, setting, useDisplay } from './support.js';
+
+const example = readJson(join(ROOT, 'examples/electron/package.json'));
+
+/** The example and the installed package in an asar, under scenarios.js. */
+async function packaged(unpack) {
+  const folder = await project();
+  cpSync(join(ROOT, 'examples/electron'), folder, { recursive: true });
+  copyFileSync(join(ROOT, 'test/e2e/scenarios.js'), join(folder, 'scenarios.js'));
+  writeFileSync(join(folder, 'package.json'), JSON.stringify({ ...example, main: 'scenarios.js' }));
+  const asar = join(scratch(), 'Željko 田中/app.asar');
+  await createPackageWithOptions(folder, asar, { unpack });
+  return asar;
+}
+
+describe('a packaged Electron app', () => {
+  const display = useDisplay(1800, 1200);
+  let asar;
+  before(async () => {
+    asar = await packaged(example.build.asarUnpack[0]);
+  });
+
+  /** Rejects unless the exit code is 0. */
+  async function run(scenario, { app = asar, scale = 1 } = {}) {
+    const flags = ['--no-sandbox', '--disable-gpu', '--disable-background-networking', `--user-data-dir=${scratch()}`];
+    const env = { ...display(), VPSG_SCENARIO: JSON.stringify({ page: PAGE, ...scenario }) };
+    const args = [...flags, `--force-device-scale-factor=${scale}`, app];
+    const { stdout } = await exec(setting('VPSG_ELECTRON'), args, { env, timeout: 500_000, killSignal: 'SIGKILL' });
+    assert.match(stdout, /^\s*RESULT .*\n$/);
+    const result = JSON.parse(stdout.trim().slice('RESULT'.length));
+    assert.equal(result.thrown, undefined);
+    return result;
+  }
+
+  for (const scale of [1, 1.5]) {
+    it(`runs the example at scale ${scale}: the page hears the right clicks`, async () => {
+      const targets = ['red', 'green', 'yellow', 'blue'].map((colour) => `the ${colour} button`);
+      assert.deepEqual(await run({ name: 'example', targets }, { scale }), {
+        reports: [
+          ['Clicked red', true],
+          ['Clicked green', true],
+          ['Not there', false],
+          ['Clicked blue', true],
+        ],
+        pixels: { width: 1800, height: 1200 },
+        dip: { x: 0, y: 0, width: 1800 / scale, height: 1200 / scale },
+        physical: { x: 0, y: 0, width: 1800, height: 1200 },
+      });
+    });
+  }
+
+  for (const hosted of [true, false]) {
+    const where = hosted ? 'in a utility process' : 'in the main process';
+
+    it(`takes paths, bytes and NativeImages without sharp, ${where}`, async () => {
+      const { points, warnings, failures, ...facts } = await run({ name: 'inputs', hosted });
+      for (const point of points) assertInside(point, RED.box);
+      assert.deepEqual(points.slice(1, 5), Array(4).fill(points[0]));
+      assert.match(warnings.join('\n'), /^The image is 150x84.*thumbnailSize.*$/);
+      assert.deepEqual(failures.map(({ code }) => code), Array(3).fill('IMAGE_INVALID'));
+      assert.deepEqual(facts, { sharp: false, kernelsHere: !hosted, samplerHere: true, left: 0 });
+    });
+
+    for (const busy of [false, true]) {
+      it(`exits with 0 on app.quit(), ${busy ? 'in mid-call' : 'idle'} ${where}`, async () => {
+        assert.equal(await run({ name: 'quit', hosted, busy }), 'quitting');
+      });
+    }
+  }
+
+  it('aborts and closes in mid-call', async () => {
+    const { steps, ...rest } = await run({ name: 'abort' });
+    assert.ok(steps > 0);
+    assert.deepEqual(rest, { reason: 'enough', closed: 'CLOSED' });
+  });
+
+  it('replaces a process that died while idle', async () => assertInside(await run({ name: 'idleCrash' }), RED.box));
+
+  it('names the setting when the engine or the model was left in the asar', async () => {
+    for (const [unpack, code] of [
+      ['*.node', 'ENGINE_UNAVAILABLE'],
+      ['**/prebuilds/**', 'MODEL_NOT_FOUND'],
+    ]) {
+      const failure = await run({ name: 'open', files: { model: 'tiny' } }, { app: await packaged(unpack) });
+      assert.equal(failure.code, code);
+      assert.match(failure.message, /asarUnpack.*asar\.unpack/);
+      assert.ok(failure.message.includes(example.build.asarUnpack[0]));
+    }
+    assert.ok(readFileSync(join(ROOT, 'docs/electron.md'), 'utf8').includes(example.build.asarUnpack[0]));
+  });
+
+  describe('with the 3B shape and its F16 projector', () => {
+    const files = () => {
+      const { model, projectors } = random3b();
+      // Unconverted, the projector is one buffer of 1.3 GB.
+      return { model: join(ROOT, model), projector: join(ROOT, projectors[0]), exactWeights: true };
+    };
+
+    it('answers, gives a typed error when its process is killed in mid-call, and answers the same again', async () => {
+      const { before, failure, after } = await run({ name: 'crash', files: files() });
+      assert.deepEqual([failure.typed, failure.code], [true, 'ENGINE_CRASHED']);
+      assert.ok(before.length > 1);
+      assert.deepEqual(after, before);
+    });
+
+    it('answers in the main process too', async () => {
+      assertInside(await run({ name: 'open', files: files() }), [0, 0, 55, 55]);
+    });
+  });
+});

@@ -1,0 +1,111 @@
+// The main script of the packaged app in electron.js. It runs the scenario that VPSG_SCENARIO names, and prints
+// what came of it.
+import { subscribe } from 'node:diagnostics_channel';
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { app, nativeImage } from 'electron';
+import { Locator as InProcess } from 'vpsg';
+import { captureDisplay, defaultSampler, Locator, VpsgError } from 'vpsg/electron';
+
+const RED = 'the red button';
+const grey = (side) => ({ data: new Uint8Array(3 * side * side).fill(99), width: side, height: side, format: 'rgb' });
+const pointOf = ({ x, y }) => ({ x, y });
+const failureOf = (error) => ({ typed: error instanceof VpsgError, code: error.code, message: error.message });
+const engines = () => app.getAppMetrics().filter(({ name }) => name === 'vpsg');
+const loaded = (name) => readFileSync('/proc/self/maps', 'utf8').includes(name);
+const working = () => new Promise((resolve) => subscribe('vpsg:image-work', resolve)).then(() => sleep(50));
+
+const scenarios = {
+  /** Types into the example as a user would, and reads what its page says. */
+  async example({ targets }) {
+    await import('./main.js');
+    const [, { webContents }] = await once(app, 'browser-window-created');
+    await once(webContents, 'did-finish-load');
+    const page = (code) => webContents.executeJavaScript(code);
+    const reports = [];
+    for (const target of targets) {
+      await page("document.querySelector('input').select(); document.querySelector('output').textContent = 'Typing'");
+      await webContents.insertText(target);
+      await sleep(1500); // for the window to reach the screen
+      await page("document.querySelector('form').requestSubmit()");
+      let status = 'Looking';
+      while (['Looking', 'Typing'].includes(status)) {
+        await sleep(500);
+        status = await page("document.querySelector('output').textContent");
+      }
+      reports.push([status, await page("!document.querySelector('#mark').hidden")]);
+    }
+    const [dip, physical] = [await captureDisplay(), await captureDisplay({ units: 'physical' })];
+    return { reports, pixels: dip.image.getSize(), dip: dip.bounds, physical: physical.bounds };
+  },
+
+  async inputs({ page, hosted }) {
+    const warnings = [];
+    const locator = await (hosted ? Locator : InProcess).open({ model: 'tiny', onWarning: (text) => warnings.push(text) });
+    const image = nativeImage.createFromPath(page);
+    const doubled = nativeImage.createFromBuffer(readFileSync(page), { scaleFactor: 2 });
+    const options = { guidance: false, zoom: 0 };
+    const points = [];
+    for (const each of [page, readFileSync(page), image, doubled, image.toDataURL(), image.toJPEG(95)]) {
+      points.push(pointOf(await locator.locate(each, RED, options)));
+    }
+    const samplers = new Set();
+    const sampler = (step) => samplers.add(process.pid) && defaultSampler(step);
+    await locator.locate(image.resize({ width: 150 }), RED, { sampler });
+    const failures = [];
+    for (const each of [nativeImage.createEmpty(), Buffer.from('GIF89a'), readFileSync(page).subarray(0, 99)]) {
+      failures.push(await locator.locate(each, RED).catch(failureOf));
+    }
+    const facts = { sharp: loaded('libvips'), kernelsHere: loaded('ggml-cpu'), samplerHere: samplers.has(process.pid) };
+    await locator.close();
+    await sleep(500);
+    return { points, warnings, failures, ...facts, left: engines().length };
+  },
+
+  async crash({ files, page }) {
+    const locator = await Locator.open({ ...files, maxImageTokens: 40 });
+    const locate = async () => (await locator.locate(page, RED, { guidance: false, zoom: 0 })).steps;
+    const before = await locate();
+    const call = locator.locate(grey(200), RED, { sampler: () => sleep(60_000) }).catch(failureOf);
+    await working();
+    process.kill(engines()[0].pid, 'SIGKILL');
+    const waiting = locate();
+    return { before, failure: await call, after: await waiting };
+  },
+
+  async idleCrash({ page }) {
+    const locator = await Locator.open({ model: 'tiny' });
+    process.kill(engines()[0].pid, 'SIGSEGV');
+    while (engines().length > 0) await sleep(100);
+    return pointOf(await locator.locate(page, RED));
+  },
+
+  async abort({ page }) {
+    const locator = await Locator.open({ model: 'tiny', maxImageTokens: 1196 });
+    const controller = new AbortController();
+    const call = locator.locate(grey(900), RED, { signal: controller.signal }).catch((reason) => reason);
+    await working();
+    controller.abort('enough');
+    const [reason, { steps }] = [await call, await locator.locate(page, RED, { guidance: false })];
+    const closed = locator.locate(grey(900), RED).catch(failureOf);
+    await working();
+    await locator.close();
+    return { reason, steps: steps.length, closed: (await closed).code };
+  },
+
+  async quit({ hosted, busy }) {
+    const locator = await (hosted ? Locator : InProcess).open({ model: 'tiny', maxImageTokens: 4096 });
+    if (busy) await Promise.race([locator.locate(grey(1500), RED).catch(() => {}), working()]);
+    return 'quitting';
+  },
+
+  open: ({ files }) => InProcess.open(files).then((locator) => locator.locate(grey(56), RED).then(pointOf), failureOf),
+};
+
+const { name, ...given } = JSON.parse(process.env.VPSG_SCENARIO);
+app
+  .whenReady()
+  .then(() => scenarios[name](given))
+  .catch((error) => ({ thrown: error.stack }))
+  .then((result) => process.stdout.write(`RESULT ${JSON.stringify(result)}\n`, () => app.quit()));
