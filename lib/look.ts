@@ -66,12 +66,18 @@ export class Look {
   /** An answer for each target, as the call's settings have it. */
   answers(targets: string[], pass: number): Promise<Answer[]> {
     const { guidance, sampler = defaultSampler } = this.call.settings;
-    return this.answersBy(targets.map((target) => ({ target, guidance, sampler })), pass);
+    return this.answersBy(
+      targets.map((target) => ({ target, guidance, sampler })),
+      pass,
+    );
   }
 
   /** Writers with one target share its prefill, and their steps until they choose differently. */
   async answersBy(writers: Writer[], pass: number): Promise<Answer[]> {
-    const first = await this.write(writers.map((each) => ({ ...each, guidance: atFirst(each.guidance) })), pass);
+    const first = await this.write(
+      writers.map((each) => ({ ...each, guidance: atFirst(each.guidance) })),
+      pass,
+    );
     const doubted = writers.filter(
       ({ guidance }, i) => guidance.lazy && guidance.seeds.length > 0 && inDoubt(first[i] as Answer, this.scale),
     );
@@ -87,7 +93,13 @@ export class Look {
     const replies: YesOrNo[] = [];
     for (const group of inGroups(await this.members(askers, turns))) {
       const [main] = await this.read(group);
-      replies.push(...(await engine.ask(main as number, group.members.map(({ afterImage }) => afterImage), signal)));
+      replies.push(
+        ...(await engine.ask(
+          main as number,
+          group.members.map(({ afterImage }) => afterImage),
+          signal,
+        )),
+      );
       stopwatch.lap('prefill');
     }
     return replies;

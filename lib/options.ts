@@ -1,5 +1,17 @@
 // The options of a locator's calls: their types, limits and defaults.
-import { abortSignal, boolean, callback, fields, integer, number, oneOf, outOfRange, rectangle, text, wrongType } from './arguments.js';
+import {
+  abortSignal,
+  boolean,
+  callback,
+  fields,
+  integer,
+  number,
+  oneOf,
+  outOfRange,
+  rectangle,
+  text,
+  wrongType,
+} from './arguments.js';
 import type { Guidance, Sampler } from './guidance/types.js';
 import type { Rectangle } from './image/geometry.js';
 import type { Prompt } from './models/prompt.js';

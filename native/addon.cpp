@@ -67,12 +67,9 @@ class EngineHandle : public Napi::ObjectWrap<EngineHandle> {
 
   Napi::Value load(const Napi::CallbackInfo& info) {
     const auto given = info[0].As<Napi::Object>();
-    const Settings settings{toTexts(given["backends"]),
-                            toText(given["model"]),
-                            toText(given["projector"]),
-                            toText(given["device"]),
-                            toInt(given["threads"], 1, 512),
-                            toInt(given["batchSize"], 1, kMostImageTokens),
+    const Settings settings{toTexts(given["backends"]),           toText(given["model"]),
+                            toText(given["projector"]),           toText(given["device"]),
+                            toInt(given["threads"], 1, 512),      toInt(given["batchSize"], 1, kMostImageTokens),
                             given.Get("exactWeights").ToBoolean()};
     return run([settings](State& state) {
       state.engine = std::make_unique<Engine>(settings, state.stop);
@@ -102,7 +99,8 @@ class EngineHandle : public Napi::ObjectWrap<EngineHandle> {
     const Grid grid{columns, toInt(info[3], 1, kMostImageTokens / columns)};
     const int cell = toInt(info[4], 1, 64);
     const Pixels view = toPixels(info[1], grid.columns * cell, grid.rows * cell, size_t{3} * grid.columns * cell);
-    return run([id = toId(info[0]), view, grid, permutation = toInts(info[5])](State& state) { return state.loaded().encode(id, view, grid, permutation); },
+    return run([id = toId(info[0]), view, grid, permutation = toInts(info[5])](
+                   State& state) { return state.loaded().encode(id, view, grid, permutation); },
                info[1]);
   }
 
@@ -167,8 +165,8 @@ Napi::Value resizeJob(const Napi::CallbackInfo& info) {
 
 Napi::Value convertJob(const Napi::CallbackInfo& info) {
   const auto given = info[4].As<Napi::Object>();
-  const PixelFormat format{toInt(given["channels"], 3, 4), given.Get("blueFirst").ToBoolean(), given.Get("alpha").ToBoolean(),
-                      given.Get("premultiplied").ToBoolean()};
+  const PixelFormat format{toInt(given["channels"], 3, 4), given.Get("blueFirst").ToBoolean(),
+                           given.Get("alpha").ToBoolean(), given.Get("premultiplied").ToBoolean()};
   const auto side = [&](size_t i) { return toInt(info[i], 1, kLongestSide); };
   const Pixels rows = toPixels(info[0], side(1), side(2), toInt(info[3], 3, INT_MAX), format.channels);
   const auto convert = [rows, format] {

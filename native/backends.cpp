@@ -37,7 +37,8 @@ void loadFolder(const std::string& folder) {
     const LoggedErrors loading;
     const bool loaded = ggml_backend_reg_by_name(theirs) || ggml_backend_load(module.c_str());
     const std::string cause = loaded ? driverSaid : loading.cause();
-    problems[ours] = (loaded ? "it found no card" : "its module did not load") + (cause.empty() ? "" : " (" + cause + ")");
+    problems[ours] =
+        (loaded ? "it found no card" : "its module did not load") + (cause.empty() ? "" : " (" + cause + ")");
   }
 }
 

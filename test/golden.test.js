@@ -5,24 +5,25 @@ import { fixture, readJson } from './support/files.js';
 import { answerOf, scripted, useTiny, worstGap } from './support/tiny.js';
 
 const TOLERANCE = 0.5;
-const cases = readJson(fixture('golden/golden.json'))
-  .filter(({ guidance }) => guidance.shuffle === 'decoder')
-  .map(({ image, steps, ...rest }) => ({
-    ...rest,
-    name: image,
-    image: fixture('golden', image),
-    steps: steps.map(({ logProbs, ...step }) => ({
-      ...step,
-      candidates: Object.entries(logProbs).map(([token, logProbs]) => ({ token, logProbs })),
-    })),
-  }));
+const cases = readJson(fixture('golden/golden.json')).map(({ image, steps, ...rest }) => ({
+  ...rest,
+  name: image,
+  image: fixture('golden', image),
+  steps: steps.map(({ logProbs, ...step }) => ({
+    ...step,
+    candidates: Object.entries(logProbs).map(([token, logProbs]) => ({ token, logProbs })),
+  })),
+}));
 
 function assertNear({ x, y }, point) {
   assert.ok(Math.abs(x - point[0]) <= 3 && Math.abs(y - point[1]) <= 3, `(${x}, ${y}) is not near (${point})`);
 }
 
 describe('against Transformers', () => {
-  it('has eight decoder cases', () => assert.equal(cases.length, 8));
+  it('has eight decoder cases and two encoder cases', () => {
+    const count = (shuffle) => cases.filter(({ guidance }) => guidance.shuffle === shuffle).length;
+    assert.deepEqual([count('decoder'), count('encoder')], [8, 2]);
+  });
 
   for (const { name, steps, guidance } of cases) {
     it(`${name}: the default sampler picks each token`, () => {

@@ -51,7 +51,7 @@ describe('locateMany', () => {
       if (step.text === '') first.push(step.target);
       return defaultSampler(step);
     };
-    await tiny().locateMany(image, targets, { sampler });
+    await tiny().locateMany(image, targets, { sampler, zoom: 0 });
     assert.deepEqual(first.sort(), targets.toSorted());
   });
 

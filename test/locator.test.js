@@ -88,17 +88,25 @@ describe('the process', () => {
   const open = `const { Locator } = await import('vpsg');
     const locator = await Locator.open({ model: 'tiny', maxImageTokens: 4096 });`;
   const busy = `${open} locator.locate({ data: new Uint8Array(3e6), width: 1e3, height: 1e3, format: 'rgb' }, 'it');`;
-  const inWorker = `(async () => { ${busy} require('node:worker_threads').parentPort.postMessage(0); })()`;
+  const worker = (source) => {
+    const script = `(async () => { ${source} require('node:worker_threads').parentPort.postMessage(0); })()`;
+    return `import { Worker } from 'node:worker_threads';
+      const worker = new Worker(${JSON.stringify(script)}, { eval: true, execArgv: [] });
+      const terminate = () => setTimeout(() => worker.terminate(), 150);
+      worker`;
+  };
 
   for (const [when, source] of [
     ['by itself with a locator open', `${open} await locator.locate('examples/page.png', 'it');`],
-    ['on process.exit() in mid-call', `${busy} setTimeout(() => process.exit(), 150);`],
+    ['on process.exit() while idle', `${open} process.exit();`],
+    ['after a call in a worker', worker(`${open} await locator.locate('examples/page.png', 'it');`)],
+    ['after an idle worker is terminated', `${worker(`${open} setInterval(() => {}, 99);`)}.on('message', terminate);`],
     [
-      'after a worker is terminated in mid-call',
-      `import { Worker } from 'node:worker_threads';
-      const worker = new Worker(${JSON.stringify(inWorker)}, { eval: true, execArgv: [] });
-      worker.on('message', () => setTimeout(() => worker.terminate(), 150));`,
+      'on process.exit() while a worker is in mid-call',
+      `${worker(busy)}.on('message', () => setTimeout(process.exit, 150));`,
     ],
+    ['on process.exit() in mid-call', `${busy} setTimeout(() => process.exit(), 150);`],
+    ['after a worker is terminated in mid-call', `${worker(busy)}.on('message', terminate);`],
   ]) {
     it(`ends in silence ${when}`, async () => {
       assert.deepEqual(await script(source), { code: 0, stdout: '', stderr: '' });

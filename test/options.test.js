@@ -18,6 +18,8 @@ describe('the options of open', () => {
     [{ cacheBytes: -1 }, 'RangeError', /^cacheBytes must be/],
     [{ exactWeights: 'yes' }, 'TypeError', /^exactWeights must be true or false/],
     [{ signal: {} }, 'TypeError', /^signal must be an AbortSignal/],
+    [{ onWarning: 'log' }, 'TypeError', /^onWarning must be a function/],
+    [{ cacheDir: 1 }, 'TypeError', /^cacheDir must be a path/],
     [{ maxTokens: 48 }, 'TypeError', /has no 'maxTokens'/],
   ]) {
     it(`refuse ${title(options)}`, () =>
@@ -61,6 +63,15 @@ describe('the arguments of locate', () => {
     [{ guidance: { lazy: 1 } }, 'TypeError', /^guidance.lazy must be true or false/],
     [{ guidance: { seed: 1 } }, 'TypeError', /has no 'seed'/],
     [{ zoom: -1 }, 'RangeError', /^zoom/],
+    [{ zoom: 1.5 }, 'RangeError', /^zoom must be a whole number/],
+    [{ zoom: true }, 'TypeError', /^zoom must be 'auto' or/],
+    [{ guidance: { shuffle: 'both' } }, 'RangeError', /^guidance.shuffle/],
+    [{ region: [0, 0, 9, 9] }, 'TypeError', /^region.x must be a number/],
+    [{ region: { x: 0, y: 0, width: 0, height: 9 } }, 'RangeError', /^region.width/],
+    [{ region: { x: 1280, y: 0, width: 9, height: 9 } }, 'RangeError', /^region must be a part of the image/],
+    [{ threshold: 50 }, 'RangeError', /^threshold must be between 0 and 1/],
+    [{ timeout: 2 ** 31 }, 'RangeError', /^timeout/],
+    [{ interval: -1 }, 'RangeError', /^interval/],
     [{ sampler: 'greedy' }, 'TypeError', /^sampler must be a function/],
     [{ prompt: { answer: 'At ' } }, 'RangeError', /^prompt.answer .*opening bracket/],
     [{ prompt: { system: 'x'.repeat(8001) } }, 'RangeError', /^prompt.system/],
@@ -78,11 +89,14 @@ describe('the arguments of locate', () => {
     const some = (...keys) => fc.record(Object.fromEntries(keys.map((key) => [key, any])), { requiredKeys: [] });
     const image = fc.oneof(
       any,
-      some('data', 'width', 'height', 'stride').map((part) => ({ ...flat(2, 2), ...part })),
+      some('data', 'width', 'height', 'stride', 'format', 'premultiplied', 'byteWidth', 'bounds').map((part) => ({
+        ...flat(2, 2),
+        ...part,
+      })),
     );
     const options = fc.oneof(
       fc.constant({}),
-      some('guidance', 'zoom', 'prompt', 'sampler', 'signal'),
+      some('guidance', 'zoom', 'region', 'threshold', 'prompt', 'sampler', 'signal'),
       fc.record({ guidance: some('alpha', 'decay', 'seeds') }),
     );
     const typed = (error) => {

@@ -49,7 +49,14 @@ function cuda(): void {
   const { version, license } = JSON.parse(readFileSync('package.json', 'utf8'));
   const { platform, arch } = process;
   const description = `llama.cpp's CUDA back end for vpsg ${version}, which finds it once it is installed`;
-  const manifest = { name: `vpsg-cuda-${platform}-${arch}`, version, description, license, os: [platform], cpu: [arch] };
+  const manifest = {
+    name: `vpsg-cuda-${platform}-${arch}`,
+    version,
+    description,
+    license,
+    os: [platform],
+    cpu: [arch],
+  };
   writeFileSync(join(folder, 'package.json'), JSON.stringify(manifest, null, 2));
   pack(folder);
 }

@@ -29,5 +29,10 @@ export async function bias(args: string[]): Promise<void> {
   const { seeds, shuffle } = guidance;
   if (seeds.length > 1) throw outOfRange('--seeds', 'one seed: a prediction is of one shuffled route', flags.seeds);
   if (zoom !== 0) throw outOfRange('--zoom', '0: bias is measured in one pass', flags.zoom);
-  await experiment('bias', positionals, flags, () => ({ zoom, threshold: null, variants: [], shuffled: { seeds, shuffle } }));
+  await experiment('bias', positionals, flags, () => ({
+    zoom,
+    threshold: null,
+    variants: [],
+    shuffled: { seeds, shuffle },
+  }));
 }

@@ -28,7 +28,9 @@ export async function doctor(args: string[]): Promise<void> {
   const { models, table } = await catalogueOf(flags['cache-dir']);
   if (flags.json) {
     const node = process.versions.node;
-    return console.log(JSON.stringify({ version: VERSION, platform: PLATFORM, node, model, device, backends, cpuFeatures, models }));
+    return console.log(
+      JSON.stringify({ version: VERSION, platform: PLATFORM, node, model, device, backends, cpuFeatures, models }),
+    );
   }
   console.log(`Back ends in ${backends.join(' and ')}\nCPU kernels: ${cpuFeatures.join(' ')}\n`);
   console.log(`${model} runs on ${device.backend}: ${device.name}`);

@@ -25,7 +25,14 @@ ${ANSWER_HELP}
 ${PROMPT_HELP}`;
 
 const LIST = { type: 'string', multiple: true } as const;
-const FLAGS = { ...RUN_FLAGS, ...ANSWER_FLAGS, 'no-find': SWITCH, ablations: SWITCH, variant: LIST, grid: LIST } as const;
+const FLAGS = {
+  ...RUN_FLAGS,
+  ...ANSWER_FLAGS,
+  'no-find': SWITCH,
+  ablations: SWITCH,
+  variant: LIST,
+  grid: LIST,
+} as const;
 
 export async function evaluate(args: string[]): Promise<void> {
   const { values: flags, positionals } = parseArgs({ args, options: FLAGS, allowPositionals: true });
@@ -36,10 +43,16 @@ export async function evaluate(args: string[]): Promise<void> {
   if (flags.find && flags['no-find']) throw new TypeError('--find cannot go with --no-find.');
 
   await experiment('eval', positionals, flags, (cases, guidedByDefault) => {
-    const comparison = { ablations: flags.ablations, bothShuffles: flags.paper, named: flags.variant, grids: flags.grid };
+    const comparison = {
+      ablations: flags.ablations,
+      bothShuffles: flags.paper,
+      named: flags.variant,
+      grids: flags.grid,
+    };
     const variants = variantsOf(options.guidance, guidedByDefault, comparison);
     // For all cases or none: asking only about the absent ones would give their label away.
-    const find = flags.find || (!flags['no-find'] && cases.some((each) => 'shape' in each && each.shape.kind === 'absent'));
+    const find =
+      flags.find || (!flags['no-find'] && cases.some((each) => 'shape' in each && each.shape.kind === 'absent'));
     const guided = variants.find(({ guidance }) => guidance.seeds.length > 0)?.guidance;
     return {
       zoom: flags.paper ? 0 : zoom,

@@ -6,7 +6,16 @@ import { basename } from 'node:path';
 import { oneOf, outOfRange } from '../arguments.js';
 import { digestOf, type KeyedCase, readCases, shardOf } from '../eval/annotations.js';
 import { reportOf } from '../eval/report.js';
-import { append, checkSettings, FORMAT_VERSION, type Result, type RunSettings, readResults, resume, settle } from '../eval/results.js';
+import {
+  append,
+  checkSettings,
+  FORMAT_VERSION,
+  type Result,
+  type RunSettings,
+  readResults,
+  resume,
+  settle,
+} from '../eval/results.js';
 import { CONVENTIONS } from '../eval/shapes.js';
 import { Subject } from '../eval/subject.js';
 import { findingsOf } from '../eval/summary.js';
@@ -14,7 +23,16 @@ import { Trial } from '../eval/trial.js';
 import { catalogueName } from '../models/catalogue.js';
 import { locateSettings } from '../options.js';
 import { tableText } from '../table.js';
-import { COMMON_FLAGS, type FlagsOf, locateOptions, MODEL_FLAGS, openOptions, PROMPT_FLAGS, SWITCH, VALUE } from './flags.js';
+import {
+  COMMON_FLAGS,
+  type FlagsOf,
+  locateOptions,
+  MODEL_FLAGS,
+  openOptions,
+  PROMPT_FLAGS,
+  SWITCH,
+  VALUE,
+} from './flags.js';
 import { checkOutput } from './outputs.js';
 import { progressBar, say } from './progress.js';
 
@@ -70,7 +88,10 @@ async function merge(command: string, files: string[], out: string | undefined):
   if (out === undefined) return settle(results);
   const kept = await resume(out, first.settings);
   const [all, written] = [settle([...kept, ...results]), new Set(kept)];
-  await append(out, all.filter((result) => !written.has(result)));
+  await append(
+    out,
+    all.filter((result) => !written.has(result)),
+  );
   return all;
 }
 
@@ -81,7 +102,10 @@ async function run(command: 'eval' | 'bias', files: string[], flags: Flags, desi
   }
   // A real model is slow to load, so everything else is checked first.
   const [index, count] = shardIn(flags.shard ?? '1/1');
-  const all = await readCases(files, flags.boxes === undefined ? undefined : oneOf('--boxes', flags.boxes.toLowerCase(), CONVENTIONS));
+  const all = await readCases(
+    files,
+    flags.boxes === undefined ? undefined : oneOf('--boxes', flags.boxes.toLowerCase(), CONVENTIONS),
+  );
   const { prompt } = locateSettings(locateOptions(flags));
   design(all, true);
   const opening = openOptions(flags);
@@ -102,7 +126,9 @@ async function run(command: 'eval' | 'bias', files: string[], flags: Flags, desi
       ...design(all, profile.guided),
       cases: { count: all.length, digest: digestOf(all.map(({ key }) => key)) },
     };
-    const out = flags.out ?? `vpsg-${command}-${digestOf(settings).slice(0, 8)}${count > 1 ? `-${index % count || count}-of-${count}` : ''}.jsonl`;
+    const out =
+      flags.out ??
+      `vpsg-${command}-${digestOf(settings).slice(0, 8)}${count > 1 ? `-${index % count || count}-of-${count}` : ''}.jsonl`;
     const results = await resume(out, settings);
     const done = new Set(results.filter(({ problem }) => !flags.retry || problem === undefined).map(({ key }) => key));
     const mine = shardOf(all, index, count);
@@ -127,7 +153,12 @@ async function run(command: 'eval' | 'bias', files: string[], flags: Flags, desi
   }
 }
 
-export async function experiment(command: 'eval' | 'bias', files: string[], flags: Flags, design: Designer): Promise<void> {
+export async function experiment(
+  command: 'eval' | 'bias',
+  files: string[],
+  flags: Flags,
+  design: Designer,
+): Promise<void> {
   if (files.length === 0) throw new TypeError(`${command} needs ANNOTATIONS. See \`vpsg ${command} -h\`.`);
   if (flags.out !== undefined) checkOutput('--out', flags.out, flags.merge ? [] : files);
   if (flags.report !== undefined) {
@@ -140,7 +171,8 @@ export async function experiment(command: 'eval' | 'bias', files: string[], flag
   const findings = findingsOf(results);
   const { summary, tables, notes } = findings;
   for (const { id, problem } of summary.problems.slice(0, PROBLEMS_SHOWN)) say(`${id}: ${problem}`);
-  if (summary.problems.length > PROBLEMS_SHOWN) say('the other problems are in the results, and in --json and --report.');
+  if (summary.problems.length > PROBLEMS_SHOWN)
+    say('the other problems are in the results, and in --json and --report.');
   console.log(flags.json ? JSON.stringify(summary) : [...tables.map(tableText), notes.join('\n')].join('\n\n'));
   if (flags.report !== undefined) await writeFile(flags.report, await reportOf(results, findings, flags.images));
   if (summary.problems.length === results.length) throw new TypeError('No case could be run.');

@@ -74,7 +74,9 @@ Looking
   --find                  ask first whether the target is there
   --threshold N           the least share of yes that means "there" (default 0.5)`;
 
-export type FlagsOf<Options> = { [Name in keyof Options]?: Options[Name] extends { type: 'string' } ? string : boolean };
+export type FlagsOf<Options> = {
+  [Name in keyof Options]?: Options[Name] extends { type: 'string' } ? string : boolean;
+};
 type Flags = FlagsOf<typeof MODEL_FLAGS & typeof PROMPT_FLAGS & typeof ANSWER_FLAGS>;
 
 export function toNumber(name: string, value: string): number {
@@ -112,7 +114,8 @@ function guidanceOf(flags: Flags): LocateOptions['guidance'] {
     plausibility: numberFlag(flags, 'plausibility'),
     lazy: flags.lazy,
   };
-  const [asked] = Object.entries({ ...guidance, guidance: flags.guidance }).find(([, value]) => value !== undefined) ?? [];
+  const [asked] =
+    Object.entries({ ...guidance, guidance: flags.guidance }).find(([, value]) => value !== undefined) ?? [];
   if (flags['no-guidance'] && asked) throw new TypeError(`--no-guidance cannot go with --${asked}.`);
   if (flags['no-guidance']) return false;
   return asked ? guidance : undefined;

@@ -61,7 +61,10 @@ export async function locate(args: string[]): Promise<void> {
 
   // A real model is slow to load, so everything else is checked first.
   const [opening, file] = [shared.openOptions(flags), path('IMAGE', name)];
-  const options = { ...shared.locateOptions(flags), region: flags.region === undefined ? undefined : regionOf(flags.region) };
+  const options = {
+    ...shared.locateOptions(flags),
+    region: flags.region === undefined ? undefined : regionOf(flags.region),
+  };
   locateSettings(options);
   for (const target of targets) targetOf('TARGET', target);
   const pixels = await decode(file);

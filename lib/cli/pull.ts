@@ -31,7 +31,10 @@ export async function catalogueOf(cacheDir?: string): Promise<{ models: object[]
     downloaded ? 'yes' : 'no',
   ]);
   const note = 'tiny comes with vpsg. It knows only coloured buttons.';
-  return { models, table: { title: `Models in ${folder}`, labels: 4, head: ['Name', 'Licence', 'Size', 'Downloaded'], rows, note } };
+  return {
+    models,
+    table: { title: `Models in ${folder}`, labels: 4, head: ['Name', 'Licence', 'Size', 'Downloaded'], rows, note },
+  };
 }
 
 export async function pull(args: string[]): Promise<void> {

@@ -57,7 +57,8 @@ export function rankDevices(
         const cramped = wanted === 'auto' && backend !== 'cpu' && report.freeBytes < needed;
         const { problem, name, freeBytes } = report;
         if (problem) passOver(problem);
-        else if (cramped) passOver(`${name} has ${gigabytes(freeBytes)} free, and the model needs ${gigabytes(needed)}`);
+        else if (cramped)
+          passOver(`${name} has ${gigabytes(freeBytes)} free, and the model needs ${gigabytes(needed)}`);
         else ranking.usable.push(report);
       }
     }

@@ -116,7 +116,9 @@ export class Engine implements Tokenizer {
       spellings: (answer, token) =>
         idsOf(token).map((id) => ({
           token,
-          logProbs: (tables[sharing.leaderOf(answer)] ?? []).map((route) => route[columnOf.get(id) as number] as number),
+          logProbs: (tables[sharing.leaderOf(answer)] ?? []).map(
+            (route) => route[columnOf.get(id) as number] as number,
+          ),
         })),
       feed: (texts) => advance(texts.map((text) => Int32Array.from([...text].flatMap(idsOf)))),
     };

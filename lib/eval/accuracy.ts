@@ -57,7 +57,12 @@ export function accuracyOf(results: Result[]): Accuracy {
     const changes = changesOf(results, i);
     const [fixed, broken] = [changes.fixed.length, changes.broken.length];
     const gain = i > 0 ? { fixed, broken, interval: pairedInterval(fixed, broken, results.length) } : undefined;
-    return { name, ...score(results), gain, parts: parts.map(({ members, ...part }) => ({ ...part, ...score(members) })) };
+    return {
+      name,
+      ...score(results),
+      gain,
+      parts: parts.map(({ members, ...part }) => ({ ...part, ...score(members) })),
+    };
   });
   const times = results.flatMap(({ milliseconds }) => milliseconds ?? []);
   return { variants, milliseconds: { median: percentile(times, 0.5), p95: percentile(times, 0.95) } };
@@ -87,7 +92,13 @@ export function accuracyTables({ variants }: Accuracy): Table[] {
       title: compared.length > 0 ? 'Overall, and against plain in points' : 'Overall',
       labels: 1,
       head: ['Variant', 'Hits', 'Cases', 'Percent', ...compared],
-      rows: variants.map((variant) => [variant.name, variant.hits, variant.cases, percent(variant), ...against(variant)]),
+      rows: variants.map((variant) => [
+        variant.name,
+        variant.hits,
+        variant.cases,
+        percent(variant),
+        ...against(variant),
+      ]),
     },
   ];
 }

@@ -30,7 +30,9 @@ export async function readCases(paths: string[], convention?: Convention): Promi
     if (cases.length + records.length > MOST_CASES) throw new RangeError(`A run takes at most ${MOST_CASES} cases.`);
     const read = records.map((record) => caseOf(record, convention));
     if (read.length > 0 && read.every(({ instruction }) => instruction === '')) {
-      throw new TypeError(`${file} is not of ScreenSpot-Pro, ScreenSpot-v2 or OSWorld-G: no record has an instruction.`);
+      throw new TypeError(
+        `${file} is not of ScreenSpot-Pro, ScreenSpot-v2 or OSWorld-G: no record has an instruction.`,
+      );
     }
     for (const each of read) {
       const content = digestOf(each);

@@ -55,7 +55,13 @@ export function biasOf(results: Result[]): Bias {
   const pooled = (key: Route | 'uniform'): number | null =>
     pairs > 0 ? resolutions.reduce((sum, each) => sum + each.pairs * (each[key] ?? 0), 0) / pairs : null;
   return {
-    overall: { cases: cases.length, pairs, normal: pooled('normal'), shuffled: pooled('shuffled'), uniform: pooled('uniform') },
+    overall: {
+      cases: cases.length,
+      pairs,
+      normal: pooled('normal'),
+      shuffled: pooled('shuffled'),
+      uniform: pooled('uniform'),
+    },
     resolutions,
     numbers: { normal: favourites(cases, 'normal'), shuffled: favourites(cases, 'shuffled') },
   };

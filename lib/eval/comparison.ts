@@ -48,5 +48,9 @@ export async function compare(
   }
   if (!shuffled) return { locations };
   const [normal, blind] = ofWhole as [Answer, Answer];
-  return { locations, normal: await predictionOf(call, whole, normal), shuffled: await predictionOf(call, whole, blind) };
+  return {
+    locations,
+    normal: await predictionOf(call, whole, normal),
+    shuffled: await predictionOf(call, whole, blind),
+  };
 }

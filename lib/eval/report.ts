@@ -53,7 +53,11 @@ async function changedCases(results: Result[], screenshots: Screenshots): Promis
   return sections;
 }
 
-export async function reportOf(results: Result[], { summary, tables, notes }: Findings, images?: string): Promise<string> {
+export async function reportOf(
+  results: Result[],
+  { summary, tables, notes }: Findings,
+  images?: string,
+): Promise<string> {
   const title = `vpsg ${summary.settings.command}: ${summary.model}`;
   const screenshots = new Screenshots(images);
   const changes = await changedCases(results, screenshots);

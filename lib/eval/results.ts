@@ -66,9 +66,12 @@ export interface Result extends Label {
 function resultOf(record: unknown, file: string): Result {
   const { version, key, settings } = (record ?? {}) as Partial<Result>;
   if (typeof version === 'number' && version > FORMAT_VERSION) {
-    throw new RangeError(`${file} is in results format ${version}, from a later vpsg. This one reads ${FORMAT_VERSION}.`);
+    throw new RangeError(
+      `${file} is in results format ${version}, from a later vpsg. This one reads ${FORMAT_VERSION}.`,
+    );
   }
-  if (version === FORMAT_VERSION && typeof key === 'string' && Array.isArray(settings?.variants)) return record as Result;
+  if (version === FORMAT_VERSION && typeof key === 'string' && Array.isArray(settings?.variants))
+    return record as Result;
   throw new TypeError(`${file} does not hold vpsg's results.`);
 }
 
@@ -106,7 +109,8 @@ export function settle(results: Result[]): Result[] {
   const byKey = new Map<string, Result>();
   for (const result of results) {
     const earlier = byKey.get(result.key);
-    if (!earlier || (earlier.problem !== undefined && earlier.problem !== result.problem)) byKey.set(result.key, result);
+    if (!earlier || (earlier.problem !== undefined && earlier.problem !== result.problem))
+      byKey.set(result.key, result);
   }
   return [...byKey.keys()].sort().map((key) => byKey.get(key) as Result);
 }

@@ -40,7 +40,8 @@ export function outlineOf(shape: Shape, size: Size): Point[] {
   const problem = misfit(numbers, shape.convention, size);
   if (problem) {
     const fitting = CONVENTIONS.filter((convention) => !misfit(numbers, convention, size));
-    const advice = fitting.length > 0 ? ` If the file has another convention, try --boxes ${fitting.join(' or ')}.` : '';
+    const advice =
+      fitting.length > 0 ? ` If the file has another convention, try --boxes ${fitting.join(' or ')}.` : '';
     throw new RangeError(`The box [${numbers.join(', ')}], read as ${shape.convention}, ${problem}.${advice}`);
   }
   const [left, top, right, bottom] = cornersOf(numbers, shape.convention, size);

@@ -6,8 +6,8 @@ import { Runtime } from '../engine/runtime.js';
 import type { Frame } from '../image/frame.js';
 import { Locator } from '../locator.js';
 import type { Call } from '../look.js';
-import type { LocateSettings } from '../options.js';
 import { type OpenOptions, openSettings } from '../open-options.js';
+import type { LocateSettings } from '../options.js';
 
 const SAMPLES = 64;
 const SAMPLE_BYTES = 2 ** 16;

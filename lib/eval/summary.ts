@@ -26,10 +26,14 @@ export function findingsOf(results: Result[]): Findings {
   const problems = results.flatMap(({ id, problem }) => (problem === undefined ? [] : [{ id, problem }]));
   problems.sort((a, b) => a.id.localeCompare(b.id, 'en', { numeric: true }));
   const summary = { model, settings, cases: results.length, problems };
-  const notes = [`${model}, at most ${maxImageTokens} image tokens, zoom ${zoom}; ${results.length} of ${cases.count} cases.`];
+  const notes = [
+    `${model}, at most ${maxImageTokens} image tokens, zoom ${zoom}; ${results.length} of ${cases.count} cases.`,
+  ];
   if (model === 'tiny') notes.push("The tiny model knows only coloured buttons. Its scores say nothing about Qwen's.");
   if (problems.length > 0) {
-    notes.push(`Cases that could not be run: ${problems.length}. They ${command === 'eval' ? 'count as wrong' : 'are left out'}.`);
+    notes.push(
+      `Cases that could not be run: ${problems.length}. They ${command === 'eval' ? 'count as wrong' : 'are left out'}.`,
+    );
   }
   if (command === 'bias') {
     const bias = biasOf(results);

@@ -42,7 +42,11 @@ export class Trial {
     const size = { width, height };
     const outline = outlineOf(shape, size);
 
-    const { zoom, threshold, prompt: { digest: _, ...prompt } } = this.settings;
+    const {
+      zoom,
+      threshold,
+      prompt: { digest: _, ...prompt },
+    } = this.settings;
     const options = locateSettings({ zoom, threshold: threshold ?? undefined, prompt });
     const { locations, ...predictions } = await this.subject.attempt(this.#last.frame, options, (call) =>
       compare(call, instruction, this.settings),

@@ -17,7 +17,11 @@ export interface Comparison {
 type Named = [name: string, change: GuidanceOptions];
 
 function pairsOf(flag: string, spec: string): [string, string][] {
-  const words = spec.toLowerCase().replace(/\s*([=,])\s*/g, '$1').split(/[\s;]+|,(?=[a-z]+=)/).filter(Boolean);
+  const words = spec
+    .toLowerCase()
+    .replace(/\s*([=,])\s*/g, '$1')
+    .split(/[\s;]+|,(?=[a-z]+=)/)
+    .filter(Boolean);
   const pairs = words.map((word) => word.split('='));
   if (pairs.length > 0 && pairs.every((pair) => pair.length === 2 && pair[1])) return pairs as [string, string][];
   throw outOfRange(flag, "settings such as 'alpha=0.3 decay=1'", spec);
@@ -68,5 +72,8 @@ export function variantsOf(
   const all: Named[] = [['plain', { alpha: 0 }], ['guided', {}], ...changes];
   const twice = all.find(([name], i) => all.findIndex(([each]) => each === name) < i);
   if (twice) throw outOfRange("A variant's name", 'used once', twice[0]);
-  return all.map(([name, change]) => ({ name, guidance: locateSettings({ guidance: { ...given, ...change } }).guidance }));
+  return all.map(([name, change]) => ({
+    name,
+    guidance: locateSettings({ guidance: { ...given, ...change } }).guidance,
+  }));
 }

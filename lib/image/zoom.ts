@@ -9,7 +9,12 @@ export function windowAround(point: Point, last: Rectangle, area: Rectangle): Re
   const [width, height] = [Math.ceil(last.width / 2), Math.ceil(last.height / 2)];
   const slide = (centre: number, length: number, from: number, room: number): number =>
     Math.min(Math.max(Math.round(centre - length / 2), from), from + room - length);
-  return { x: slide(point.x, width, area.x, area.width), y: slide(point.y, height, area.y, area.height), width, height };
+  return {
+    x: slide(point.x, width, area.x, area.width),
+    y: slide(point.y, height, area.y, area.height),
+    width,
+    height,
+  };
 }
 
 /** Four windows that cover `area`. */

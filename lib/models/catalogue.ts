@@ -62,7 +62,9 @@ export function pickFiles({ projectorTypes }: Entry, names: string[]): [string, 
   const find = (type: string, projector: boolean): string | undefined =>
     names
       .toSorted()
-      .find((name) => /mmproj/i.test(name) === projector && new RegExp(`^[^/\\\\]+[-.]${type}\\.gguf$`, 'i').test(name));
+      .find(
+        (name) => /mmproj/i.test(name) === projector && new RegExp(`^[^/\\\\]+[-.]${type}\\.gguf$`, 'i').test(name),
+      );
   const model = find('Q4_K_M', false);
   const projector = projectorTypes.map((type) => find(type, true)).find(Boolean);
   return model && projector ? [model, projector] : undefined;

@@ -52,7 +52,8 @@ function checkMatch(model: Gguf, family: Family, projector: Gguf): void {
   const gives = Number(projector.values['clip.vision.projection_dim']) * (1 + stacked);
   const stated = (key: string): number => Number(model.values[`${family.architecture}.${key}`] ?? 0);
   const takes = stated('embedding_length') * (1 + stated('n_deepstack_layers'));
-  if (gives !== takes) throw mismatch(`${projector.path} gives ${gives}-wide embeddings, but ${model.path} takes ${takes}`);
+  if (gives !== takes)
+    throw mismatch(`${projector.path} gives ${gives}-wide embeddings, but ${model.path} takes ${takes}`);
 }
 
 function checkTensors({ path, values, tensors }: Gguf, family: Family): void {

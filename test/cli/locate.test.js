@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { copyFileSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import sharp from 'sharp';
-import { fixture, node, scratch } from '../support/files.js';
+import { fixture, node, readJson, scratch } from '../support/files.js';
 import { assertInside, PAGE, RED } from '../support/tiny.js';
 
 const vpsg = (...args) => node(['dist/cli/main.js', ...args]);
@@ -48,6 +48,26 @@ describe('vpsg locate', () => {
     }
   });
 
+  it('exits with 1 when --find says that a target is not there', async () => {
+    const { code, stdout } = await locate('the green button', '--find');
+    assert.match(stdout, /^\d+ \d+ the red button\nnot there: the green button\n$/);
+    assert.equal(code, 1);
+    const inRegion = await locate('--find', '--json', '--region', '0,0,640,720');
+    assert.deepEqual([inRegion.code, inRegion.stdout], [1, 'null\n']);
+    assert.equal((await locate('--find')).code, 0);
+  });
+
+  it("traces each step's scores, as Transformers has them", async () => {
+    const { image, target, steps } = readJson(fixture('golden/golden.json')).find(({ image }) => /paper/.test(image));
+    const { stdout } = await vpsg('locate', fixture('golden', image), target, '--model=tiny', '--zoom=0', '--trace');
+    const [, token, ...scores] = /^1 +'' +0.550 +'(\d)' \* +(\S+) +(\S+) +(\S+)/m.exec(stdout);
+    const [main, ...shuffled] = steps[0].logProbs[steps[0].token];
+    const mean = shuffled.reduce((a, b) => a + b) / 3;
+    assert.equal(token, steps[0].token);
+    for (const [i, expected] of [main, mean, main - 0.55 * mean].entries())
+      assert.ok(Math.abs(scores[i] - expected) < 0.2);
+  });
+
   it('does not draw over the screenshot', async () => {
     const image = join(scratch(), 'page.png');
     copyFileSync(PAGE, image);
@@ -73,6 +93,8 @@ describe('vpsg locate', () => {
     [() => locate('--alpha', '0,5'), /--alpha must be a number/],
     [() => locate('--no-guidance', '--seeds', '1'), /cannot go with --seeds/],
     [() => locate('--out', 'marked.bmp'), /--out must be a .png/],
+    [() => locate('--region', '1,2,3'), /--region must be x,y,width,height/],
+    [() => locate('--model', 'qwen9'), /qwen9 is not one of qwen2.5-vl-3b/],
     [() => locate('--fast'), /--fast/],
   ]) {
     it(`exits with 2 and one line: ${message.source}`, async () => {

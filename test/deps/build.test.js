@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { tooNew } from '../../deps/dist/portable.js';
 import { fetchSource } from '../../deps/dist/source.js';
 import { step } from '../../deps/dist/steps.js';
 import { node, scratch } from '../support/files.js';
@@ -30,5 +31,15 @@ describe('the build', () => {
     assert.throws(() => step(stamp, 'c', assert.fail));
     attempt('b');
     assert.deepEqual(done, ['a', 'b', 'b']);
+  });
+});
+
+describe('a release', () => {
+  it('is refused symbol versions that are newer than glibc 2.28 has', () => {
+    const needs = (...versions) =>
+      `Version References:\n${versions.map((each) => `    0x069691b4 0x00 03 ${each}\n`).join('')}`;
+    assert.deepEqual(tooNew(needs('GLIBC_2.2.5', 'GLIBC_2.28', 'GLIBC_2.3', 'GLIBCXX_3.4.25', 'GCC_3.0')), []);
+    const newer = ['GLIBC_2.29', 'GLIBC_ABI_DT_RELR', 'GLIBCXX_3.4.30', 'CXXABI_1.3.13', 'GCC_12.0.0'];
+    assert.deepEqual(tooNew(needs(...newer)), newer);
   });
 });

@@ -64,7 +64,10 @@ describe('a packaged Electron app', () => {
       for (const point of points) assertInside(point, RED.box);
       assert.deepEqual(points.slice(1, 5), Array(4).fill(points[0]));
       assert.match(warnings.join('\n'), /^The image is 150x84.*thumbnailSize.*$/);
-      assert.deepEqual(failures.map(({ code }) => code), Array(3).fill('IMAGE_INVALID'));
+      assert.deepEqual(
+        failures.map(({ code }) => code),
+        Array(3).fill('IMAGE_INVALID'),
+      );
       assert.deepEqual(facts, { sharp: false, kernelsHere: !hosted, samplerHere: true, left: 0 });
     });
 

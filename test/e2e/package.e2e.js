@@ -38,7 +38,11 @@ describe('the packed package', () => {
     for (const entry of ['vpsg', 'vpsg/electron']) {
       const source = `const { Locator } = require('${entry}');
         import('${entry}').then((module) => console.log(typeof Locator.open, module.Locator === Locator));`;
-      assert.deepEqual(await node(['--eval', source], { cwd: folder }), { code: 0, stdout: 'function true\n', stderr: '' });
+      assert.deepEqual(await node(['--eval', source], { cwd: folder }), {
+        code: 0,
+        stdout: 'function true\n',
+        stderr: '',
+      });
     }
   });
 
@@ -88,7 +92,10 @@ describe('the packed package', () => {
     const other = scratch();
     cpSync(folder, other, { recursive: true, verbatimSymlinks: true });
     rmSync(join(other, 'node_modules/vpsg/prebuilds'), { recursive: true });
-    await assert.rejects(vpsg(other, 'doctor'), { code: 2, stderr: /build it from source.*CMake.*ENGINE_UNAVAILABLE/s });
+    await assert.rejects(vpsg(other, 'doctor'), {
+      code: 2,
+      stderr: /build it from source.*CMake.*ENGINE_UNAVAILABLE/s,
+    });
   });
 });
 

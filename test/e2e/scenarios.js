@@ -42,7 +42,10 @@ const scenarios = {
 
   async inputs({ page, hosted }) {
     const warnings = [];
-    const locator = await (hosted ? Locator : InProcess).open({ model: 'tiny', onWarning: (text) => warnings.push(text) });
+    const locator = await (hosted ? Locator : InProcess).open({
+      model: 'tiny',
+      onWarning: (text) => warnings.push(text),
+    });
     const image = nativeImage.createFromPath(page);
     const doubled = nativeImage.createFromBuffer(readFileSync(page), { scaleFactor: 2 });
     const options = { guidance: false, zoom: 0 };

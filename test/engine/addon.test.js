@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
-import { binding } from '../../dist/engine/addon.js';
-import { openSettings } from '../../dist/options.js';
+import { binding } from '../../dist/engine/binding.js';
+import { openSettings } from '../../dist/open-options.js';
 import { TINY_MODEL, TINY_PROJECTOR } from '../support/files.js';
 import { fc } from '../support/property.js';
 
@@ -20,13 +20,13 @@ describe('the addon', () => {
   it('survives any calls in any order, and still answers', async () => {
     const engine = new addon.Engine();
     await assert.rejects(engine.tokenize('a'), /a loaded model/);
-    await engine.load({ ...openSettings({ model: TINY_MODEL, projector: TINY_PROJECTOR }), backends });
+    await engine.load({ ...openSettings({ model: TINY_MODEL, projector: TINY_PROJECTOR }), device: 'CPU', backends });
     const run = async () => {
-      await engine.encode(0, new Uint8Array(3 * 56 * 28), 2, 1, 28);
+      await engine.encode(0, new Uint8Array(3 * 56 * 28), 2, 1, 28, Int32Array.of(0, 1));
       await engine.readText(1, Int32Array.of(1));
       await engine.readImage(2, 1, 0, Int32Array.of(0, 1));
-      await engine.start(Int32Array.of(2), 1, 28);
-      return engine.advance([Int32Array.of(2)], Int32Array.of(3, 4));
+      await engine.start(Int32Array.of(2), 2, 28);
+      return engine.advance([Int32Array.of(2), Int32Array.of(5)], Int32Array.of(3, 4), Int32Array.of(0, 0));
     };
     const expected = await run();
 
@@ -41,6 +41,7 @@ describe('the addon', () => {
     const methods = [
       'tokenize',
       'tokensStartingWith',
+      'tokensSpelling',
       'encode',
       'readText',
       'readImage',
@@ -48,7 +49,7 @@ describe('the addon', () => {
       'start',
       'advance',
     ];
-    const call = fc.constantFrom(...methods.map((name) => engine[name].bind(engine)), addon.resize);
+    const call = fc.constantFrom(...methods.map((name) => engine[name].bind(engine)), addon.resize, addon.convertToRgb);
     const attempt = async (method, args) => {
       try {
         await method(...args);

@@ -12,7 +12,7 @@ const ALL = { encodes: 1, routes: 4 };
 
 describe('the cache', () => {
   const tiny = useTiny();
-  const work = (image, options, target = 'it') => workOf(() => tiny().locate(image, target, options));
+  const work = (image, options, target = 'it') => workOf(() => tiny().locate(image, target, { zoom: 0, ...options }));
 
   it('saves all image work on another target, however the pixels arrive', async () => {
     assert.deepEqual(await work(PAGE), ALL);
@@ -26,6 +26,20 @@ describe('the cache', () => {
     assert.deepEqual(await work(image), { encodes: 0, routes: 2 });
     assert.deepEqual(await work(image, { prompt: { system: 'Be brief.' } }), { encodes: 0, routes: 4 });
   });
+
+  it('encodes once more for each seed of the encoder shuffle, and shares the main route with the other', async () => {
+    const image = flat(84, 84);
+    await work(image);
+    assert.deepEqual(await work(image, { guidance: { shuffle: 'encoder' } }), { encodes: 3, routes: 3 });
+  });
+
+  it('keeps the whole screenshot rather than its zoom windows', () =>
+    // A view of 252 tokens takes 1.5 MB with its four routes.
+    withTiny({ cacheBytes: 2e6 }, async (locator) => {
+      assert.ok((await locator.locate(PAGE, RED.target)).passes.length > 1);
+      assert.deepEqual(await workOf(() => locator.locate(PAGE, 'the blue button', { zoom: 0 })), NONE);
+      assert.ok((await workOf(() => locator.locate(PAGE, RED.target))).encodes > 0);
+    }));
 
   it('tells apart one changed byte, and the same bytes in another shape', async () => {
     const image = flat(112, 56);
@@ -43,22 +57,22 @@ describe('the cache', () => {
     }
   });
 
-  it('keeps the last 16 views', async () => {
-    for (let shade = 0; shade <= 16; shade++) await work(flat(28, 28, shade));
+  it('keeps the last 32 views', async () => {
+    for (let shade = 0; shade <= 32; shade++) await work(flat(28, 28, shade));
     assert.deepEqual(await work(flat(28, 28, 1)), NONE);
     assert.deepEqual(await work(flat(28, 28, 0)), ALL);
   });
 
   it('keeps nothing between calls with cacheBytes 0, and still encodes once a call', () =>
     withTiny({ cacheBytes: 0 }, async (locator) => {
-      const call = () => locator.locateMany(PAGE, [RED.target, 'it']);
+      const call = () => locator.locateMany(PAGE, [RED.target, 'it'], { zoom: 0 });
       assert.deepEqual([await workOf(call), await workOf(call)], [ALL, ALL]);
     }));
 
   it('changes no answer, whatever it holds', async () => {
     const call = fc.record({
       page: fc.constantFrom(pages[0], pages[1], pages.at(-1)),
-      guidance: fc.constantFrom(false, true, { seeds: [3, 1] }, { lazy: true }),
+      guidance: fc.constantFrom(false, true, { seeds: [3, 1] }, { lazy: true }, { shuffle: 'encoder' }),
       prompt: fc.constantFrom({}, { system: 'Be brief.' }),
     });
     const calls = fc.sample(call, 25);
@@ -96,8 +110,8 @@ describe('prepare', () => {
 
   it('leaves a call only its text, and the same answer', async () => {
     assert.deepEqual(await workOf(() => tiny().prepare(PAGE)), ALL);
-    const cold = await withTiny({}, (fresh) => fresh.locate(PAGE, RED.target));
-    const locate = async () => assert.deepEqual((await tiny().locate(PAGE, RED.target)).steps, cold.steps);
+    const cold = await withTiny({}, (fresh) => fresh.locate(PAGE, RED.target, { zoom: 0 }));
+    const locate = async () => assert.deepEqual((await tiny().locate(PAGE, RED.target, { zoom: 0 })).steps, cold.steps);
     assert.deepEqual(await workOf(locate), NONE);
   });
 

@@ -5,7 +5,7 @@ import { answerOf, assertInside, assertUsable, PAGE, RED, scripted, useTiny, vps
 
 describe("a user's sampler", () => {
   const tiny = useTiny();
-  const locate = (sampler, options) => tiny().locate(PAGE, RED.target, { sampler, ...options });
+  const locate = (sampler, options) => tiny().locate(PAGE, RED.target, { sampler, zoom: 0, ...options });
   afterEach(() => assertUsable(tiny()));
 
   it('sees each step, with a weight that decays and starts afresh at y', async () => {

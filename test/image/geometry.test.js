@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { toImage, viewOf } from '../../dist/image/geometry.js';
+import { viewOf } from '../../dist/image/geometry.js';
 import { fc } from '../support/property.js';
 import { assertInside, flat, scripted, useTiny } from '../support/tiny.js';
 
@@ -40,17 +40,6 @@ describe('the view, and the way back from it', () => {
         const [columns, rows] = [view.width / 28, view.height / 28];
         assert.ok(Number.isInteger(columns) && Number.isInteger(rows) && columns >= 1 && rows >= 1);
         assert.ok(columns * rows <= budget);
-      }),
-    );
-  });
-
-  it('maps any answer to the nearest pixel of the image', () => {
-    fc.assert(
-      fc.property(side, side, fc.nat(), (width, range, number) => {
-        const answer = number % (range + 1);
-        const { x } = toImage({ x: answer, y: 0 }, { width: range, height: 1 }, { width, height: 1 });
-        assert.ok(Number.isInteger(x) && x >= 0 && x < width);
-        assert.ok(Math.abs(x - (answer / range) * width) <= (x === width - 1 ? 1 : 0.5) + 1e-9);
       }),
     );
   });

@@ -37,7 +37,16 @@ describe('an image', () => {
     const url = pathToFileURL(PAGE);
     const strided = { ...raw, data: padded, stride: 4000 };
     const expected = await steps(PAGE);
-    for (const image of [url, url.href, png, offset, new Uint8Array(png).buffer, raw, strided]) {
+    for (const image of [
+      url,
+      url.href,
+      `data:image/png;base64,${png.toString('base64')}`,
+      png,
+      offset,
+      new Uint8Array(png).buffer,
+      raw,
+      strided,
+    ]) {
       assert.deepEqual(await steps(image), expected);
     }
   });
@@ -78,6 +87,7 @@ describe('an image', () => {
       ['an empty file', () => file(''), 'IMAGE_INVALID', /screen.png is empty/],
       ['a text file', () => file('hello'), 'IMAGE_INVALID', /screen.png cannot be decoded/],
       ['half a PNG', () => png.subarray(0, png.length / 2), 'IMAGE_INVALID', /cannot be decoded/],
+      ['a data URL of text', () => 'data:text/plain,hello', 'IMAGE_INVALID', /must be in base64/],
       ['no bytes', () => new Uint8Array(), 'IMAGE_INVALID', /is empty/],
       ['a PNG of too many pixels', () => claiming(10_001, 10_000), 'IMAGE_TOO_LARGE', /10001x10000.*100 million/],
       ['a PNG with too long a side', () => claiming(65_536, 1), 'IMAGE_TOO_LARGE', /65535/],

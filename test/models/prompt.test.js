@@ -1,9 +1,10 @@
 // The expected ids come from Hugging Face's tokenizers with Qwen's vocabulary.
 import assert from 'node:assert/strict';
-import { Engine } from '../../dist/engine/engine.js';
+import { hostInProcess } from '../../dist/engine/host.js';
+import { Runtime } from '../../dist/engine/runtime.js';
 import { QWEN_2_5_VL } from '../../dist/models/profiles.js';
 import { tokenizePrompt } from '../../dist/models/prompt.js';
-import { openSettings } from '../../dist/options.js';
+import { openSettings } from '../../dist/open-options.js';
 import { smallQwen } from '../support/gguf.js';
 import { fc } from '../support/property.js';
 import { assertInside, flat, withTiny } from '../support/tiny.js';
@@ -12,12 +13,16 @@ const [IM_START, IM_END, VISION_START, VISION_END, TOOL_CALL] = [151644, 151645,
 
 describe("the prompt, in Qwen's vocabulary", () => {
   let pair;
+  let runtime;
   let engine;
+  let host;
   before(async () => {
     pair = smallQwen();
-    engine = await Engine.load(openSettings(pair), new AbortController().signal);
+    host = hostInProcess();
+    runtime = await Runtime.open(openSettings(pair), () => host);
+    engine = await runtime.engine();
   });
-  after(() => engine.unload());
+  after(() => runtime.close());
 
   const tokens = async (target, parts) => {
     const prompt = { system: 'You are a helpful assistant.', user: '{target}', answer: '[', ...parts };
@@ -65,6 +70,19 @@ describe("the prompt, in Qwen's vocabulary", () => {
         assert.deepEqual(added, [IM_START, IM_END, IM_START, VISION_START, VISION_END, IM_END, IM_START]);
       }),
     );
+  });
+
+  it('counts every spelling of yes and no, and no other word', async () => {
+    for (const [word, spellings, others] of [
+      ['yes', ['yes', 'Yes', 'YES', ' yes', ' Yes', '"Yes', '.Yes'], [' eyes', ' yesterday']],
+      ['no', ['no', 'No', 'NO', ' no', ' No', '"No', '(no'], [' not', 'Now', ' nó']],
+    ]) {
+      const ids = await host.tokensSpelling(word);
+      for (const text of [...spellings, ...others]) {
+        const [id, ...more] = await engine.tokenize(text);
+        assert.deepEqual([ids.includes(id), more], [spellings.includes(text), []], text);
+      }
+    }
   });
 
   it("runs a pair given by path with Qwen's budget", async () => {

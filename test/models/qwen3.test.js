@@ -61,8 +61,8 @@ describe('Qwen3-VL', () => {
 
   const refused = (files, ...expected) => assert.rejects(withTiny(files, assert.fail), vpsgError(...expected));
   const without = (pattern) =>
-    altered(QWEN3.projector, (file) => {
-      file.tensors = file.tensors.filter(({ name }) => !pattern.test(name));
+    altered(QWEN3.projector, ({ tensors }) => {
+      for (const name of tensors.keys()) if (pattern.test(name)) tensors.delete(name);
     });
 
   it("is not paired with the other family's files", async () => {

@@ -1,0 +1,213 @@
+import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { appendFileSync, copyFileSync, existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fixture, node, ROOT, readJson, scratch } from '../support/files.js';
+import { withTiny } from '../support/tiny.js';
+
+const MAIN = join(ROOT, 'dist/cli/main.js');
+const [CASES, IMAGES] = [fixture('pages/cases.json'), fixture('pages/images')];
+const records = readJson(CASES);
+const STARVED = ['--images', IMAGES, '--model', 'tiny', '--max-image-tokens', '32'];
+const ABLATIONS = ['eval', CASES, ...STARVED, '--zoom', '0', '--ablations'];
+
+const folder = scratch();
+const vpsg = (...args) => node([MAIN, ...args], { cwd: folder });
+const linesOf = (name) => readFileSync(join(folder, name), 'utf8').trim().split('\n').map(JSON.parse);
+const tablesOf = ({ stdout }) => stdout.replace(/^Latency.*\n/m, '');
+const written = (name, content) => {
+  writeFileSync(join(folder, name), typeof content === 'string' ? content : JSON.stringify(content));
+  return name;
+};
+
+/** Checks the points in a results file against the library, called once for each variant. */
+function assertAsLibrary(name, method, options, guidances) {
+  return withTiny({ maxImageTokens: 32 }, async (locator) => {
+    for (const { image, instruction, outcomes } of linesOf(name)) {
+      for (const [i, guidance] of guidances.entries()) {
+        const found = await locator[method](join(IMAGES, image), instruction, { ...options, guidance });
+        assert.deepEqual(outcomes[i].point, found && { x: found.x, y: found.y }, `${image} ${instruction} ${i}`);
+      }
+    }
+  });
+}
+
+describe('vpsg eval', () => {
+  let whole;
+  before(async () => {
+    whole = await vpsg(...ABLATIONS, '--out', 'whole.jsonl', '--report', 'whole.html');
+    assert.equal(whole.code, 0, whole.stderr);
+  });
+
+  it('gives each variant the answer that it gets alone', () =>
+    assertAsLibrary('whole.jsonl', 'locate', { zoom: 0 }, [false, true, { seeds: [1] }, { decay: 1 }]));
+
+  it("counts hits by the browser's boxes, and the cases fixed and broken", async () => {
+    const inside = ({ id, outcomes }, variant) => {
+      const [{ x, y }, [left, top, right, bottom]] = [
+        outcomes[variant].point,
+        records.find((each) => each.id === id).bbox,
+      ];
+      return x >= left && x <= right && y >= top && y <= bottom;
+    };
+    const count = (test) => linesOf('whole.jsonl').filter(test).length;
+    const { variants } = JSON.parse((await vpsg(...ABLATIONS, '--out', 'whole.jsonl', '--json')).stdout);
+    let changes = 0;
+    for (const [i, { name, hits, cases, gain }] of variants.entries()) {
+      assert.deepEqual([hits, cases], [count((each) => inside(each, i)), records.length]);
+      assert.match(whole.stdout, new RegExp(`^${name} +${hits} +${cases} `, 'm'));
+      if (i === 0) continue;
+      assert.equal(
+        gain.fixed,
+        count((each) => inside(each, i) && !inside(each, 0)),
+      );
+      assert.equal(
+        gain.broken,
+        count((each) => !inside(each, i) && inside(each, 0)),
+      );
+      changes += gain.fixed + gain.broken;
+    }
+    const page = readFileSync(join(folder, 'whole.html'), 'utf8');
+    assert.ok(changes > 0);
+    assert.equal(page.match(/<svg class="case"/g).length, changes);
+    assert.equal(page.match(/<svg class="plot/g).length, 2);
+    assert.deepEqual(page.match(/(href|src)="(?!data:|#)/g), null);
+  });
+
+  it('gives the same tables after SIGKILL and half a line, with nothing lost or repeated', async () => {
+    const file = join(folder, 'killed.jsonl');
+    const child = spawn(process.execPath, [MAIN, ...ABLATIONS, '--out', file], { stdio: 'ignore' });
+    while (!existsSync(file) || readFileSync(file, 'utf8').split('\n').length < 4) await sleep(5);
+    child.kill('SIGKILL');
+    await once(child, 'exit');
+    const before = readFileSync(file, 'utf8');
+    assert.ok(before.split('\n').length <= records.length);
+    appendFileSync(file, Buffer.from('{"version":1,"instruction":"田').subarray(0, -1));
+    assert.equal(tablesOf(await vpsg(...ABLATIONS, '--out', file)), tablesOf(whole));
+    assert.ok(readFileSync(file, 'utf8').startsWith(before));
+    assert.deepEqual(
+      linesOf('killed.jsonl')
+        .map(({ id }) => id)
+        .sort(),
+      records.map(({ id }) => id).sort(),
+    );
+  });
+
+  it('gives the same tables from three shards, and says when one is missing', async () => {
+    for (const shard of ['1/3', '2/3', '0/3']) await vpsg(...ABLATIONS, '--shard', shard);
+    const shards = readdirSync(folder).filter((name) => /^vpsg-eval-\w+-[123]-of-3.jsonl$/.test(name));
+    for (const round of [1, 2]) {
+      assert.equal(
+        tablesOf(await vpsg('eval', '--merge', ...shards, '--out', 'merged.jsonl')),
+        tablesOf(whole),
+        `${round}`,
+      );
+      assert.equal(linesOf('merged.jsonl').length, records.length);
+    }
+    const part = `${linesOf(shards[0]).length} of ${records.length} cases`;
+    assert.ok((await vpsg('eval', '--merge', shards[0], shards[0])).stdout.includes(part));
+  });
+
+  it('leaves alone results of other settings, and files that are no results', async () => {
+    const later = written('later.jsonl', { ...linesOf('whole.jsonl')[0], version: 2 });
+    for (const [args, message] of [
+      [[...ABLATIONS, '--max-image-tokens', '33', '--out', 'whole.jsonl'], /maxImageTokens is 32 there, not 33/],
+      [[...ABLATIONS, '--alpha', '1', '--out', 'whole.jsonl'], /variants' guidance differs/],
+      [[...ABLATIONS, '--boxes', 'xywh', '--out', 'whole.jsonl'], /cases is/],
+      [['bias', '--merge', 'whole.jsonl'], /command is 'eval' there/],
+      [[...ABLATIONS, '--out', later], /format 2, from a later vpsg/],
+      [[...ABLATIONS, '--out', written('notes.txt', 'my notes')], /notes.txt is not JSON/],
+      [['eval', written('own.json', records), ...STARVED, '--out', 'own.json'], /would overwrite/],
+    ]) {
+      const before = readFileSync(join(folder, args.at(-1)));
+      const { code, stderr } = await vpsg(...args);
+      assert.match(stderr, message);
+      assert.deepEqual([code, readFileSync(join(folder, args.at(-1)))], [2, before]);
+    }
+  });
+
+  it('records and names bad cases, goes on, and tries them again when asked', async () => {
+    const [first] = records;
+    const images = scratch();
+    copyFileSync(join(IMAGES, first.img_filename), join(images, first.img_filename));
+    const [left, top, right, bottom] = first.bbox;
+    const cases = written('bad.json', [
+      first,
+      { ...first, id: '<script>alert(1)</script>', img_filename: 'late.png' },
+      { ...first, id: 'sized', img_size: [10, 10] },
+      { ...first, id: 'boxed', bbox: [left, top, right - left, bottom - top] },
+    ]);
+    const args = ['eval', cases, '--images', images, '--model', 'tiny', '--out', 'bad.jsonl', '--report', 'bad.html'];
+    const { code, stdout, stderr } = await vpsg(...args);
+    for (const message of [/late.png does not exist/, /sized: img_size says 10x10, but/, /boxed: .*try --boxes xywh/]) {
+      assert.match(stderr, message);
+    }
+    assert.match(stdout, /^guided +1 +4 +25.0$/m);
+    assert.equal(code, 0);
+    assert.doesNotMatch(readFileSync(join(folder, 'bad.html'), 'utf8'), /<script/);
+    copyFileSync(join(IMAGES, first.img_filename), join(images, 'late.png'));
+    assert.match((await vpsg(...args, '--retry')).stdout, /^guided +2 +4 +50.0$/m);
+  });
+
+  it('asks about every case once any target is absent, with zoom and any variant as the library has them', async () => {
+    const absent = { ...records[0], id: 'absent', instruction: 'the pink button', gt_type: 'negative' };
+    const args = ['eval', written('mixed.json', [absent, ...records.slice(0, 5)]), ...STARVED];
+    const variants = ['--variant', 'shuffle=encoder seeds=7', '--variant', 'lazy=true'];
+    await vpsg(...args, ...variants, '--out', 'mixed.jsonl');
+    await assertAsLibrary('mixed.jsonl', 'find', {}, [false, true, { shuffle: 'encoder', seeds: [7] }, { lazy: true }]);
+    await vpsg(...args, '--no-find', '--out', 'unasked.jsonl');
+    await assertAsLibrary('unasked.jsonl', 'locate', {}, [true]);
+    const hitOf = (name) => linesOf(name).find(({ id }) => id === 'absent').outcomes[0].hit;
+    assert.deepEqual([hitOf('mixed.jsonl'), hitOf('unasked.jsonl')], [true, false]);
+  });
+
+  it("sets the paper's conditions", async () => {
+    const one = written('one.json', [records.find(({ img_size }) => img_size[0] <= 1440)]);
+    const { settings } = JSON.parse(
+      (await vpsg('eval', one, '--images', IMAGES, '--model=tiny', '--paper', '--json')).stdout,
+    );
+    assert.deepEqual([settings.zoom, settings.maxImageTokens], [0, 32_768]);
+    assert.deepEqual(
+      settings.variants.map(({ name }) => name),
+      ['plain', 'guided', 'encoder shuffle'],
+    );
+  });
+
+  it('opens results of format 1', async () => {
+    const { stdout } = await vpsg('eval', '--merge', fixture('results/eval-1.jsonl'));
+    assert.match(stdout, /^plain +2 +3 +66.7\nguided +2 +3 +66.7 +0 +0 /m);
+    assert.match((await vpsg('bias', '--merge', fixture('results/bias-1.jsonl'))).stdout, /^All +2 +1 /m);
+  });
+});
+
+describe('vpsg bias', () => {
+  it('records the plain answer and the greedy answer of one shuffled route', async () => {
+    const { stdout } = await vpsg(
+      'bias',
+      CASES,
+      ...STARVED,
+      '--seeds',
+      '5',
+      '--out',
+      'bias.jsonl',
+      '--report',
+      'bias.html',
+    );
+    assert.match(stdout, new RegExp(`^All +${records.length} .*Most frequent numbers`, 'ms'));
+    assert.equal(readFileSync(join(folder, 'bias.html'), 'utf8').match(/<circle/g).length, 2 * records.length);
+    const sampler = ({ candidates }) => candidates.toSorted((a, b) => b.logProbs[1] - a.logProbs[1])[0];
+    await withTiny({ maxImageTokens: 32 }, async (locator) => {
+      for (const { image, instruction, normal, shuffled } of linesOf('bias.jsonl').slice(0, 6)) {
+        for (const [{ x, y }, options] of [
+          [normal, { guidance: false }],
+          [shuffled, { guidance: { seeds: [5] }, sampler }],
+        ]) {
+          const found = await locator.locate(join(IMAGES, image), instruction, { zoom: 0, ...options });
+          assert.deepEqual([x, y], [found.x, found.y]);
+        }
+      }
+    });
+  });
+});

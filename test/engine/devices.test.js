@@ -1,0 +1,66 @@
+import assert from 'node:assert/strict';
+import { rankDevices } from '../../dist/engine/devices.js';
+import { hostInProcess } from '../../dist/engine/host.js';
+import { Runtime } from '../../dist/engine/runtime.js';
+import { openSettings } from '../../dist/open-options.js';
+import { vpsgError, withTiny } from '../support/tiny.js';
+
+const card = (backend, id, gigabytes, discrete = true) => ({
+  backend,
+  id,
+  name: id,
+  problem: '',
+  discrete,
+  freeBytes: gigabytes * 1e9,
+});
+const CPU = card('cpu', 'CPU', 0, false);
+const idsOf = ({ usable }) => usable.map(({ id }) => id);
+const reasonsFor = (wanted, { passedOver }) =>
+  passedOver
+    .filter(({ backend }) => backend === wanted)
+    .map(({ reason }) => reason)
+    .join();
+
+describe('the choice of device', () => {
+  const machine = [CPU, card('vulkan', 'integrated', 30, false), card('vulkan', 'card', 8), card('cuda', 'small', 4)];
+
+  it('ranks CUDA first, and a card before integrated graphics', () => {
+    assert.deepEqual(idsOf(rankDevices(machine, 'auto', 1e9)), ['small', 'card', 'integrated', 'CPU']);
+  });
+
+  it('passes over a device with no room, unless it was named', () => {
+    const ranking = rankDevices(machine, 'auto', 5.5e9);
+    assert.deepEqual(idsOf(ranking), ['card', 'integrated', 'CPU']);
+    assert.match(reasonsFor('cuda', ranking), /small has 4.0 GB free, and the model needs 7.1 GB/);
+    assert.deepEqual(idsOf(rankDevices(machine, 'auto', 99e9)), ['CPU']);
+    assert.deepEqual(idsOf(rankDevices(machine, 'cuda', 99e9)), ['small']);
+  });
+
+  it('passes over a back end that did not load, and throws if it was named', () => {
+    const reports = [{ backend: 'cuda', problem: 'no libcuda.so.1' }, CPU];
+    assert.equal(reasonsFor('cuda', rankDevices(reports, 'auto', 1)), 'no libcuda.so.1');
+    assert.throws(
+      () => rankDevices(reports, 'cuda', 1),
+      vpsgError('DEVICE_UNAVAILABLE', 'no libcuda.so.1', 'here: cpu.'),
+    );
+  });
+
+  it('takes the next device when a model fails to load on the first', async () => {
+    // A card that has gone between the survey and the load.
+    const connect = () =>
+      Object.assign(hostInProcess(), { devices: async () => [card('vulkan', 'Unplugged', 8), CPU] });
+    const runtime = await Runtime.open(openSettings({ model: 'tiny' }), connect);
+    assert.equal(runtime.device.backend, 'cpu');
+    assert.match(reasonsFor('vulkan', runtime.device), /There is no device Unplugged/);
+    await runtime.close();
+  });
+
+  it('is told by a locator, with a reason for every other back end', async () => {
+    for (const device of ['auto', 'cpu']) {
+      const { backend, name, passedOver } = await withTiny({ device }, (locator) => locator.device);
+      const all = new Set([backend, ...passedOver.map((each) => each.backend)]);
+      assert.deepEqual(all, new Set(['cuda', 'metal', 'vulkan', 'cpu']));
+      assert.ok(name && passedOver.every(({ reason }) => reason));
+    }
+  });
+});
