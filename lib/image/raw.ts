@@ -45,22 +45,29 @@ export function bytesOf(value: unknown): Uint8Array | undefined {
   return new Uint8Array(value.buffer, value.byteOffset, value.byteLength);
 }
 
-/** `getSize` is in points, rounded down, while the bitmap is in pixels. */
+/** The widths that `count` pixels could have, if one scale takes both sides to within 1 of `points`. */
+function widthsOf(count: number, points: Size): number[] {
+  const widths: number[] = [];
+  for (let width = 1; width <= Math.min(count, 2 ** 16); width++) {
+    if (count % width !== 0) continue;
+    const height = count / width;
+    const least = Math.max(width / (points.width + 1), height / (points.height + 1));
+    const most = Math.min(width / Math.max(0, points.width - 1), height / Math.max(0, points.height - 1));
+    if (least < most) widths.push(width);
+  }
+  return widths;
+}
+
+/** `getSize` is in whole points, while the bitmap is in pixels. */
 function fromNativeImage(image: NativeImageLike): Unchecked {
   const [data, points] = [image.toBitmap(), image.getSize()];
   const count = data.length / 4;
   if (count === 0) {
     throw new VpsgError('IMAGE_INVALID', 'The NativeImage is empty: the capture failed or was not permitted.');
   }
-  const scale = Math.sqrt(count / (points.width * points.height));
-  const widths: number[] = [];
-  for (let width = Math.max(1, Math.ceil((points.width - 1) * scale)); width <= (points.width + 1) * scale; width++) {
-    if (count % width === 0 && Math.abs(count / width - points.height * scale) <= scale) widths.push(width);
-    if (width > count) break;
-  }
+  const widths = count === points.width * points.height ? [points.width] : widthsOf(count, points);
   // 301x300 and 300x301 look alike from here. A PNG's header tells them apart, but is slow to make.
-  const stated = (): number => Buffer.from(image.toPNG().subarray(16, 20)).readUInt32BE();
-  const width = scale === 1 ? points.width : widths.length === 1 ? (widths[0] as number) : stated();
+  const width = widths.length === 1 ? (widths[0] as number) : Buffer.from(image.toPNG().subarray(16, 20)).readUInt32BE();
   return { data, width, height: count / width, format: 'bgra', premultiplied: true };
 }
 

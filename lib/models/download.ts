@@ -13,6 +13,9 @@ import type { HubCache, Pick } from './hub-cache.js';
 /** Milliseconds after which the lock of a killed process is taken over. */
 const STALE = 10_000;
 
+// Node ignores this signal, so a write past a size limit fails. The lock's clean-up hook would die of it instead.
+process.on('SIGXFSZ', () => {});
+
 interface Transfer {
   hub: Hub;
   commit: string;

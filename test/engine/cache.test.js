@@ -38,7 +38,7 @@ describe('the cache', () => {
     withTiny({ cacheBytes: 2e6 }, async (locator) => {
       assert.ok((await locator.locate(PAGE, RED.target)).passes.length > 1);
       assert.deepEqual(await workOf(() => locator.locate(PAGE, 'the blue button', { zoom: 0 })), NONE);
-      assert.ok((await workOf(() => locator.locate(PAGE, RED.target))).encodes > 0);
+      assert.ok((await workOf(() => locator.locate(PAGE, RED.target))).routes > 0);
     }));
 
   it('tells apart one changed byte, and the same bytes in another shape', async () => {

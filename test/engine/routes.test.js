@@ -10,7 +10,7 @@ const onlyRoutes = (steps, routes) =>
 describe('routes', () => {
   const tiny = useTiny();
   const steps = async (guidance, target = RED.target) =>
-    (await tiny().locate(PAGE, target, { guidance, sampler })).steps;
+    (await tiny().locate(PAGE, target, { guidance, sampler, zoom: 0 })).steps;
 
   it('give together what they give alone', async () => {
     const together = await steps({ seeds: [1, 2, 3] });
@@ -38,21 +38,21 @@ describe('routes', () => {
   });
 
   it('give the same for a target alone as after another', async () => {
-    const alone = await withTiny({}, (fresh) => fresh.locate(PAGE, 'the blue button', { sampler }));
+    const alone = await withTiny({}, (fresh) => fresh.locate(PAGE, 'the blue button', { sampler, zoom: 0 }));
     await steps(true);
     assert.deepEqual(await steps(true, 'the blue button'), alone.steps);
   });
 
   for (const batchSize of [1, 7, 32]) {
     it(`give the same at batch size ${batchSize} as at 512`, async () => {
-      const small = await withTiny({ batchSize }, (other) => other.locate(PAGE, RED.target, { sampler }));
+      const small = await withTiny({ batchSize }, (other) => other.locate(PAGE, RED.target, { sampler, zoom: 0 }));
       assert.ok(worstGap(small.steps, await steps(true)) <= 0.5);
     });
   }
 
   it('can be 33, more than the batch size', async () => {
     const seeds = Array.from({ length: 32 }, (_, i) => i);
-    const found = await withTiny({ batchSize: 8 }, (other) => other.locate(PAGE, RED.target, { guidance: { seeds } }));
+    const found = await withTiny({ batchSize: 8 }, (other) => other.locate(PAGE, RED.target, { guidance: { seeds }, zoom: 0 }));
     assert.equal(found.steps[0].candidates[0].logProbs.length, 33);
     assertInside(found, RED.box);
   });

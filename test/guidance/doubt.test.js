@@ -33,7 +33,7 @@ describe('lazy guidance', () => {
   it('gives the plain answer for one route, or the guided answer, and does each on some pages', async () => {
     const kinds = new Set();
     for (const { image, target } of pages) {
-      const locate = async (guidance) => withoutTimings(await tiny().locate(image, target, { guidance }));
+      const locate = async (guidance) => withoutTimings(await tiny().locate(image, target, { guidance, zoom: 0 }));
       const lazy = await locate({ lazy: true });
       const guided = lazy.steps[0].candidates[0].logProbs.length > 1;
       assert.deepEqual(lazy, await locate(guided));
