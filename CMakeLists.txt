@@ -25,7 +25,15 @@ else()
   set(CMAKE_INSTALL_RPATH "$ORIGIN")
 endif()
 
+if(MSVC)
+  # cmake-js asks for a static runtime in each library, but llama.cpp passes open files between them.
+  set(CMAKE_MSVC_RUNTIME_LIBRARY MultiThreadedDLL)
+  # A failed assertion at load leaves through extern "C" functions as an exception.
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:/EHc->)
+endif()
+
 include(deps/cmake/gpus.cmake)
+set(GGML_METAL_EMBED_LIBRARY ${GGML_METAL})
 add_subdirectory(deps/llama.cpp llama.cpp EXCLUDE_FROM_ALL)
 include(deps/cmake/cpu-variants.cmake)
 include(deps/cmake/kernels.cmake)

@@ -49,7 +49,8 @@
         "OTHER_LDFLAGS": ["-Wl,-rpath,@loader_path"]
       },
       "msvs_settings": {
-        "VCCLCompilerTool": { "ExceptionHandling": 1, "AdditionalOptions": ["/utf-8"] }
+        # /EHc-, because a failed assertion at load leaves through extern "C" functions as an exception.
+        "VCCLCompilerTool": { "ExceptionHandling": 1, "AdditionalOptions": ["/utf-8", "/EHc-"] }
       },
       "conditions": [
         ["werror == 'true'", { "cflags_cc": ["-Werror"], "xcode_settings": { "GCC_TREAT_WARNINGS_AS_ERRORS": "YES" } }],
@@ -58,6 +59,7 @@
           "OS == 'win'",
           {
             "defines!": ["_HAS_EXCEPTIONS=0"],
+            "defines": ["NOMINMAX", "_SILENCE_CXX20_U8PATH_DEPRECATION_WARNING"],
             "library_dirs": ["<(module_root_dir)/deps/build/lib"],
             "libraries": ["vpsg-mtmd.lib", "vpsg-llama.lib", "vpsg-ggml.lib", "vpsg-ggml-base.lib"]
           },

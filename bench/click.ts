@@ -1,19 +1,20 @@
 // One click with vpsg, in a process of its own so that peak memory is its own. ours.ts starts it.
-import { type Candidate, type LocateOptions, type Location, Locator, type Sampler } from 'vpsg';
+import { type Candidate, type Location, Locator, type Sampler } from 'vpsg';
+import { viewOf } from '../dist/image/geometry.js';
 import type { Order, OurRun } from './ours.js';
 import { answerFor, screenshot, TARGETS } from './scene.js';
 
-const { width, height, guidance, zoom, ...opening }: Order = JSON.parse(process.argv[2] as string);
+const { width, height, guidance, zoom, once, ...opening }: Order = JSON.parse(process.argv[2] as string);
 const image = await screenshot({ width, height });
 
 const began = performance.now();
 const locator = await Locator.open({ maxImageTokens: 32_768, ...opening });
 const load = performance.now() - began;
 
-const answer = answerFor({ width: 28 * Math.round(width / 28), height: 28 * Math.round(height / 28) });
+const answer = answerFor(viewOf({ width, height }, 28, opening.maxImageTokens ?? 32_768));
 const sampler: Sampler = ({ text, candidates }) =>
   candidates.find(({ token }) => token === answer[text.length]) ?? (candidates.at(-1) as Candidate);
-const options = { guidance, zoom, sampler } as LocateOptions;
+const options = { guidance, zoom, sampler };
 
 let [lateness, last] = [0, performance.now()];
 const timer = setInterval(() => {
@@ -21,9 +22,10 @@ const timer = setInterval(() => {
   last = performance.now();
 }, 10);
 const locate = (target: string): Promise<Location> => locator.locate(image, target, options);
-const [first, second] = [await locate(TARGETS[0]), await locate(TARGETS[1])];
+const first = await locate(TARGETS[0]);
+const second = once ? Number.NaN : (await locate(TARGETS[1])).timings.total;
 clearInterval(timer);
 
 const peakBytes = 1024 * process.resourceUsage().maxRSS;
-const run: OurRun = { load, ...first.timings, peakBytes, second: second.timings.total, lateness };
+const run: OurRun = { load, ...first.timings, peakBytes, second, passes: first.passes.length, lateness };
 console.log(JSON.stringify(run));

@@ -3,8 +3,10 @@ import { availableParallelism, cpus } from 'node:os';
 import { basename } from 'node:path';
 import { parseArgs } from 'node:util';
 import { integer, oneOf } from '../dist/arguments.js';
+import { timeAborts } from './abort.js';
 import { floorOf } from './floor.js';
 import { inputsOf } from './inputs.js';
+import { countLazy } from './lazy.js';
 import { watchMemory } from './memory.js';
 import { type OurRun, runOurs } from './ours.js';
 import { QWEN_3B } from './random-model.js';
@@ -13,18 +15,22 @@ import { buildStock, peakRates, runStock } from './stock.js';
 import { median, printRuns, ratios, seconds } from './table.js';
 import { random3b } from './weights.js';
 
-const HELP = `Usage: npm run bench -- [click] [large] [memory] [flags]
+const HELP = `Usage: npm run bench -- [PART...] [flags]
 
   click     one screenshot with the 3B shape or --model: plain, guided and a second target
+  defaults  that model with the default options, on a screenshot large enough to be zoomed
+  abort     how soon that model stops
   large     the tiny model on 4K and 6K screenshots at full size; stock needs 14 GB for 4K
   memory    1,000 calls of the tiny model
-  With none named, all three run.
+  lazy      how often lazy guidance runs the shuffled routes, with the tiny model or --model
+  With none named, all run.
 
   --quick             smaller views, fewer calls and one round
   --model PATH        a real Qwen2.5-VL GGUF, in place of random weights
   --projector PATH    its mmproj; give several, and the one that stock runs fastest is used
   --device NAME       cpu (default), cuda, metal or vulkan
   --threads N         default: every core, up to 16
+  --cases FILE        annotations for lazy, with a folder images/ beside them
   --rounds N          default 3`;
 
 const { values: flags, positionals } = parseArgs({
@@ -36,6 +42,7 @@ const { values: flags, positionals } = parseArgs({
     device: { type: 'string', default: 'cpu' },
     threads: { type: 'string', default: String(Math.min(16, availableParallelism())) },
     rounds: { type: 'string' },
+    cases: { type: 'string', default: 'test/fixtures/pages/cases.json' },
     help: { type: 'boolean', short: 'h' },
   },
 });
@@ -53,13 +60,29 @@ async function fastestForStock(stock: string, scenes: Scene[]): Promise<Scene> {
   return scenes[Math.max(0, times.indexOf(Math.min(...times)))] as Scene;
 }
 
-async function click(): Promise<void> {
+/** One for each projector. */
+function scenesAt(width: number, height: number): [Scene, ...Scene[]] {
   if (!flags.model !== !flags.projector) throw new TypeError('--model and --projector go together.');
   const { model, projectors } = flags.model ? { model: flags.model, projectors: flags.projector ?? [] } : random3b();
+  const size = flags.quick ? { width: 448, height: 252 } : { width, height };
+  return projectors.map((projector) => ({ model, projector, device, threads, ...size })) as [Scene];
+}
+
+function defaults(): void {
+  const [scene] = scenesAt(2560, 1440);
+  const run = runOurs({ ...scene, guidance: true, zoom: 'auto', maxImageTokens: flags.quick ? 64 : 2048, once: true });
+  console.log(`Default options, ${scene.width}x${scene.height}, ${run.passes} passes, one run\n`);
+  printRuns({ vpsg: [run] });
+}
+
+function lazy(): Promise<void> {
+  const { cases, model = 'tiny', projector: [projector] = [] } = flags;
+  return countLazy(cases, { model, projector, device, threads }, flags.model ? [2048] : [48, 256]);
+}
+
+async function click(): Promise<void> {
   const stock = buildStock(device);
-  const size = flags.quick ? { width: 448, height: 252 } : { width: 1288, height: 728 };
-  const scenes = projectors.map((projector) => ({ model, projector, device, threads, ...size }));
-  const scene = await fastestForStock(stock, scenes);
+  const scene = await fastestForStock(stock, scenesAt(1288, 728));
   const inputs = await inputsOf(scene);
   const [theirs, plain, guided]: [Run[], OurRun[], OurRun[]] = [[], [], []];
   for (let round = 0; round < rounds; round++) {
@@ -69,7 +92,7 @@ async function click(): Promise<void> {
   }
   const exact = [runOurs({ ...scene, guidance: false, zoom: 0, exactWeights: true })];
 
-  console.log(`\n${basename(model)} with ${basename(scene.projector)}, ${size.width}x${size.height}\n`);
+  console.log(`\n${basename(scene.model)} with ${basename(scene.projector)}, ${scene.width}x${scene.height}\n`);
   printRuns({ 'Stock llama.cpp': theirs, 'vpsg, plain': plain, 'vpsg, guided': guided, 'Plain, exactWeights': exact });
   const fourRuns = totals(theirs).map((total) => 4 * total);
   const second = guided.map((run) => run.second);
@@ -107,7 +130,9 @@ async function large(): Promise<void> {
 if (flags.help) {
   console.log(HELP);
 } else {
-  const parts = { click, large, memory: (): Promise<void> => watchMemory(flags.quick ? 200 : 1000, device) };
+  const abort = (): Promise<void> => timeAborts(scenesAt(1280, 720)[0]);
+  const memory = (): Promise<void> => watchMemory(flags.quick ? 200 : 1000, device);
+  const parts = { click, defaults, abort, large, memory, lazy };
   const names = Object.keys(parts) as (keyof typeof parts)[];
   const chosen = positionals.length > 0 ? positionals.map((name) => oneOf('A part', name, names)) : names;
   console.log(`${cpus()[0]?.model}, ${threads} threads, device ${device}, medians of ${rounds}\n`);

@@ -3,7 +3,9 @@ import type { Run, Scene } from './scene.js';
 
 export interface Order extends Scene {
   guidance: boolean;
-  zoom: 0;
+  zoom: 0 | 'auto';
+  /** No second target. */
+  once?: boolean;
   exactWeights?: boolean;
   maxImageTokens?: number;
 }
@@ -11,6 +13,7 @@ export interface Order extends Scene {
 export interface OurRun extends Run {
   /** Milliseconds for another target on the same screenshot. */
   second: number;
+  passes: number;
   /** The most milliseconds by which a 10 ms timer on the main thread was late. */
   lateness: number;
 }

@@ -19,7 +19,7 @@ export async function fileSize(file: string, code: VpsgErrorCode): Promise<numbe
 /** The path by which native code can open `file`. Only JavaScript can read inside Electron's archives. */
 export function outsideAsar(file: string, code: VpsgErrorCode): string {
   const unpacked = process.versions.electron ? file.replace(/\.asar(?=[\\/])/, '.asar.unpacked') : file;
-  if (unpacked === file || existsSync(unpacked)) return unpacked;
+  if (unpacked === file || existsSync(unpacked) || !existsSync(file)) return unpacked;
   throw new VpsgError(
     code,
     `${file} is packed in an asar, where native code cannot open it. Unpack it with electron-builder's asarUnpack, ` +

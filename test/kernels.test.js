@@ -21,7 +21,7 @@ for (const [name, feature] of [
       if (!features.includes(feature)) this.skip();
       this.timeout(600_000);
       run('cmake', '--build', 'deps/build', '--parallel', '2', '--target', `kernels-${name}`);
-      cases = run(`deps/build/tests/kernels-${name}`, backends).trim().split('\n').map(JSON.parse);
+      cases = run(`deps/build/tests/kernels-${name}`, backends[0]).trim().split('\n').map(JSON.parse);
     });
 
     const of = (wanted) => {

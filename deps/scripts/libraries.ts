@@ -48,8 +48,10 @@ export function buildLibraries(source: string, everyCpu = false): void {
 export function buildCuda(): string {
   const out = `${OUT}/cuda`;
   rmSync(`${out}/CMakeCache.txt`, { force: true });
-  cmakeJs(out, 'configure', '--CDVPSG_GPUS=cuda');
-  cmakeJs(out, 'build', '--target', 'ggml-cuda', '--parallel', JOBS);
+  // Visual Studio's generator needs CUDA's own installer to have run.
+  const generator = process.platform === 'win32' ? ['--generator', 'Ninja'] : [];
+  cmakeJs(out, 'configure', '--CDVPSG_GPUS=cuda', ...generator);
+  cmakeJs(out, 'build', '--target', 'ggml-cuda', '--parallel', JOBS, ...generator);
   return `${out}/bin`;
 }
 

@@ -61,7 +61,13 @@ function cuda(): void {
   pack(folder);
 }
 
-const STEPS: Record<string, () => void> = { main, cuda, pack: () => pack('.') };
+/** With whichever platforms prebuilds/ holds. */
+function packMain(): void {
+  prepareSource(); // for its licence
+  pack('.');
+}
+
+const STEPS: Record<string, () => void> = { main, cuda, pack: packMain };
 
 try {
   if (process.platform === 'linux') process.env.LDFLAGS = `${process.env.LDFLAGS ?? ''} ${LINUX_LDFLAGS}`;

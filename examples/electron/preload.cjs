@@ -11,7 +11,7 @@ addEventListener('submit', async (/** @type {SubmitEvent} */ event) => {
     const point = await ipcRenderer.invoke('click', input.value);
     mark.hidden = !point;
     if (point) mark.style.translate = `${point.x}px ${point.y}px`;
-    else status.textContent = 'Not there';
+    if (status.textContent === 'Looking') status.textContent = point ? 'Marked' : 'Not there';
   } catch (error) {
     status.textContent = String(error);
   }

@@ -67,7 +67,8 @@ function fromNativeImage(image: NativeImageLike): Unchecked {
   }
   const widths = count === points.width * points.height ? [points.width] : widthsOf(count, points);
   // 301x300 and 300x301 look alike from here. A PNG's header tells them apart, but is slow to make.
-  const width = widths.length === 1 ? (widths[0] as number) : Buffer.from(image.toPNG().subarray(16, 20)).readUInt32BE();
+  const width =
+    widths.length === 1 ? (widths[0] as number) : Buffer.from(image.toPNG().subarray(16, 20)).readUInt32BE();
   return { data, width, height: count / width, format: 'bgra', premultiplied: true };
 }
 

@@ -19,8 +19,8 @@ function impostor(start: string): string {
 
 /** Reads the header, and makes sure that the weights which it promises are there. */
 export async function readGguf(file: string, host: Host): Promise<Gguf> {
-  const size = await fileSize(file, 'MODEL_NOT_FOUND');
   const path = outsideAsar(file, 'MODEL_NOT_FOUND');
+  const size = await fileSize(path, 'MODEL_NOT_FOUND');
   const start = await text(createReadStream(path, { end: 255 }));
   if (!start.startsWith('GGUF')) throw new VpsgError('MODEL_INVALID', `${path} ${impostor(start)}`);
   const header = await host.readGgufHeader(path).catch(rethrow);

@@ -32,8 +32,13 @@ describe('a packaged Electron app', () => {
     const flags = ['--no-sandbox', '--disable-gpu', '--disable-background-networking', `--user-data-dir=${scratch()}`];
     const env = { ...display(), VPSG_SCENARIO: JSON.stringify({ page: PAGE, ...scenario }) };
     const args = [...flags, `--force-device-scale-factor=${scale}`, app];
-    const { stdout } = await exec(setting('VPSG_ELECTRON'), args, { env, timeout: 500_000, killSignal: 'SIGKILL' });
+    const { stdout, stderr } = await exec(setting('VPSG_ELECTRON'), args, {
+      env,
+      timeout: 150_000,
+      killSignal: 'SIGKILL',
+    });
     assert.match(stdout, /^\s*RESULT .*\n$/);
+    assert.doesNotMatch(stderr, /Warning:|llama|ggml|clip/);
     const result = JSON.parse(stdout.trim().slice('RESULT'.length));
     assert.equal(result.thrown, undefined);
     return result;

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { node, ROOT, readJson, scratch, script, TINY_MODEL } from '../support/files.js';
+import { node, ROOT, readJson, scratch, TINY_MODEL } from '../support/files.js';
 import { assertInside, PAGE, RED } from '../support/tiny.js';
 import { exec, npm, project, setting } from './support.js';
 
@@ -100,7 +100,7 @@ describe('the packed package', () => {
 });
 
 describe('beside node-llama-cpp', () => {
-  const ours = `const { Locator } = await import('vpsg');
+  const ours = `const { Locator } = await import('${pathToFileURL(join(ROOT, 'dist/index.js'))}');
     const locator = await Locator.open({ model: 'tiny' });`;
   const theirs = () => `
     const { getLlama } = await import('${pathToFileURL(join(setting('VPSG_NODE_LLAMA_CPP'), 'dist/index.js'))}');
@@ -113,7 +113,10 @@ describe('beside node-llama-cpp', () => {
 
   for (const first of ['vpsg', 'node-llama-cpp']) {
     it(`both work when ${first} loads first`, async () => {
-      const { code, stdout, stderr } = await script((first === 'vpsg' ? ours + theirs() : theirs() + ours) + both);
+      // In a file, because node-llama-cpp forks with our flags.
+      const file = join(scratch(), 'both.mjs');
+      writeFileSync(file, (first === 'vpsg' ? ours + theirs() : theirs() + ours) + both);
+      const { code, stdout, stderr } = await node([file]);
       assert.equal(code, 0, stderr);
       assertInside(JSON.parse(stdout), RED.box);
       assert.ok(Number.isInteger(JSON.parse(stdout).token));

@@ -29,12 +29,10 @@ const scenarios = {
       await webContents.insertText(target);
       await sleep(1500); // for the window to reach the screen
       await page("document.querySelector('form').requestSubmit()");
-      let status = 'Looking';
-      while (['Looking', 'Typing'].includes(status)) {
-        await sleep(500);
-        status = await page("document.querySelector('output').textContent");
-      }
-      reports.push([status, await page("!document.querySelector('#mark').hidden")]);
+      const status = () => page("document.querySelector('output').textContent");
+      while (['Looking', 'Typing'].includes(await status())) await sleep(100);
+      await sleep(1000); // for the click to reach the page
+      reports.push([await status(), await page("!document.querySelector('#mark').hidden")]);
     }
     const [dip, physical] = [await captureDisplay(), await captureDisplay({ units: 'physical' })];
     return { reports, pixels: dip.image.getSize(), dip: dip.bounds, physical: physical.bounds };

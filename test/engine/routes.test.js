@@ -52,7 +52,9 @@ describe('routes', () => {
 
   it('can be 33, more than the batch size', async () => {
     const seeds = Array.from({ length: 32 }, (_, i) => i);
-    const found = await withTiny({ batchSize: 8 }, (other) => other.locate(PAGE, RED.target, { guidance: { seeds }, zoom: 0 }));
+    const found = await withTiny({ batchSize: 8 }, (other) =>
+      other.locate(PAGE, RED.target, { guidance: { seeds }, zoom: 0 }),
+    );
     assert.equal(found.steps[0].candidates[0].logProbs.length, 33);
     assertInside(found, RED.box);
   });

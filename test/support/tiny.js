@@ -13,18 +13,21 @@ export const pages = readJson(fixture('pages/cases.json')).map(({ img_filename, 
   box: bbox,
 }));
 
+/** Named, so that a back end that fails to load cannot pass on the CPU. */
+const device = process.env.VPSG_TEST_DEVICE;
+
 /** A locator on the tiny model for the tests of one `describe`. */
 export function useTiny(options = {}) {
   let locator;
   before(async () => {
-    locator = await Locator.open({ model: 'tiny', ...options });
+    locator = await Locator.open({ model: 'tiny', device, ...options });
   });
   after(() => locator.close());
   return () => locator;
 }
 
 export async function withTiny(options, work) {
-  const locator = await Locator.open({ model: 'tiny', ...options });
+  const locator = await Locator.open({ model: 'tiny', device, ...options });
   try {
     return await work(locator);
   } finally {
