@@ -1,6 +1,6 @@
 // One click with vpsg, in a process of its own so that peak memory is its own. ours.ts starts it.
 import { type Candidate, type Location, Locator, type Sampler } from 'vpsg';
-import { viewOf } from '../dist/image/geometry.js';
+import { viewOf } from '#lib/image/geometry.js';
 import type { Order, OurRun } from './ours.js';
 import { answerFor, screenshot, TARGETS } from './scene.js';
 

@@ -1,6 +1,6 @@
 import { dirname, join } from 'node:path';
 import { type Location, Locator, type OpenOptions } from 'vpsg';
-import { readCases } from '../dist/eval/annotations.js';
+import { readCases } from '#lib/eval/annotations.js';
 import { printTable } from './table.js';
 
 const apart = (a: Location, b: Location): number => Math.hypot(a.x - b.x, a.y - b.y);

@@ -2,7 +2,7 @@
 import { availableParallelism, cpus } from 'node:os';
 import { basename } from 'node:path';
 import { parseArgs } from 'node:util';
-import { integer, oneOf } from '../dist/arguments.js';
+import { integer, oneOf } from '#lib/arguments.js';
 import { timeAborts } from './abort.js';
 import { floorOf } from './floor.js';
 import { inputsOf } from './inputs.js';

@@ -3,7 +3,7 @@ import { rethrow } from '../engine/addon.js';
 import { binding, PLATFORM, VERSION } from '../engine/binding.js';
 import { Locator } from '../locator.js';
 import { tableText } from '../table.js';
-import { COMMON_FLAGS, MODEL_FLAGS, MODEL_HELP, openOptions } from './flags.js';
+import { COMMON_FLAGS, cacheDirOf, MODEL_FLAGS, MODEL_HELP, openOptions } from './flags.js';
 import { catalogueOf } from './pull.js';
 
 const HELP = `Usage: vpsg doctor [--json] [flags]
@@ -25,7 +25,7 @@ export async function doctor(args: string[]): Promise<void> {
   await locator.locate(pixels, 'a button', { guidance: false }).finally(() => locator.close());
   const { addon, backends } = binding();
   const cpuFeatures = await addon.cpuFeatures(backends).catch(rethrow);
-  const { models, table } = await catalogueOf(flags['cache-dir']);
+  const { models, table } = await catalogueOf(cacheDirOf(flags));
   if (flags.json) {
     const node = process.versions.node;
     return console.log(

@@ -1,6 +1,7 @@
 // The library's options as flags.
 import { wrongType } from '../arguments.js';
 import { MODEL_CHOICES } from '../models/catalogue.js';
+import { expandHome } from '../models/hub-settings.js';
 import type { Device, OpenOptions } from '../open-options.js';
 import type { GuidanceOptions, LocateOptions } from '../options.js';
 import { reporters } from './progress.js';
@@ -88,6 +89,10 @@ function numberFlag(flags: Flags, name: keyof Flags): number | undefined {
   return flags[name] === undefined ? undefined : toNumber(name, String(flags[name]));
 }
 
+export function cacheDirOf({ 'cache-dir': folder }: Flags): string | undefined {
+  return folder && expandHome(folder);
+}
+
 export function openOptions(flags: Flags): OpenOptions {
   if (!flags.model) throw new TypeError(`--model is needed: ${MODEL_CHOICES}.`);
   return {
@@ -98,7 +103,7 @@ export function openOptions(flags: Flags): OpenOptions {
     threads: numberFlag(flags, 'threads'),
     batchSize: numberFlag(flags, 'batch-size'),
     maxImageTokens: numberFlag(flags, 'max-image-tokens'),
-    cacheDir: flags['cache-dir'],
+    cacheDir: cacheDirOf(flags),
     cacheBytes: numberFlag(flags, 'cache-bytes'),
     exactWeights: flags['exact-weights'],
   };

@@ -1,10 +1,11 @@
 import { parseArgs } from 'node:util';
 import { CATALOGUE, pickFiles } from '../models/catalogue.js';
-import { cacheFolder, HubCache } from '../models/hub-cache.js';
-import { pull as pullModel } from '../models/pull.js';
+import { HubCache } from '../models/hub-cache.js';
+import { cacheFolder } from '../models/hub-settings.js';
+import { knownName, pull as pullModel } from '../models/pull.js';
 import { pullSettings } from '../open-options.js';
 import { type Table, tableText } from '../table.js';
-import { COMMON_FLAGS, VALUE } from './flags.js';
+import { COMMON_FLAGS, cacheDirOf, VALUE } from './flags.js';
 import { reporters } from './progress.js';
 
 const HELP = `Usage: vpsg pull [NAME...] [flags]
@@ -41,7 +42,7 @@ export async function pull(args: string[]): Promise<void> {
   const options = { ...COMMON_FLAGS, 'cache-dir': VALUE };
   const { values: flags, positionals } = parseArgs({ args, options, allowPositionals: true });
   if (flags.help) return console.log(HELP);
-  const cacheDir = flags['cache-dir'];
+  const cacheDir = cacheDirOf(flags);
   if (positionals.length === 0) {
     const { models, table } = await catalogueOf(cacheDir);
     return console.log(flags.json ? JSON.stringify(models) : tableText(table));
@@ -49,7 +50,7 @@ export async function pull(args: string[]): Promise<void> {
   // Ctrl-C gives up the lock at once, so that the next try need not wait for it to go stale.
   const interrupt = new AbortController();
   process.once('SIGINT', () => interrupt.abort(new Error('Interrupted. Another try resumes.')));
-  for (const name of positionals) {
+  for (const name of positionals.map(knownName)) {
     const files = await pullModel(name, { ...reporters(), cacheDir, signal: interrupt.signal });
     console.log(flags.json ? JSON.stringify(files) : `${files.model}\n${files.projector}`);
   }

@@ -9,7 +9,9 @@ import type { Addon } from './addon.js';
 
 const require = createRequire(import.meta.url);
 
-export const VERSION: string = require('../../package.json').version;
+const MANIFEST: { version: string; peerDependencies: Record<string, string> } = require('../../package.json');
+
+export const VERSION = MANIFEST.version;
 export const PLATFORM = `${process.platform}-${process.arch}`;
 export const CUDA_PACKAGE = `vpsg-cuda-${PLATFORM}`;
 
@@ -27,15 +29,17 @@ function realFolder(folder: string): string {
 }
 
 function cudaPackage(): { backends: string[]; cudaProblem?: string } {
-  const install = `\`npm install ${CUDA_PACKAGE}@${VERSION}\``;
+  const install = Object.hasOwn(MANIFEST.peerDependencies, CUDA_PACKAGE)
+    ? `Install ${CUDA_PACKAGE}@${VERSION} beside vpsg`
+    : `None is made for ${PLATFORM}: build vpsg from source where CUDA's toolkit is installed`;
   try {
     const manifest = require.resolve(`${CUDA_PACKAGE}/package.json`);
     const { version } = require(manifest);
     // A module of another version was compiled against another ggml.
     if (version === VERSION) return { backends: [realFolder(join(dirname(manifest), 'prebuilds'))] };
-    return { backends: [], cudaProblem: `${CUDA_PACKAGE} is version ${version}. Run ${install}` };
+    return { backends: [], cudaProblem: `${CUDA_PACKAGE} is version ${version}. ${install}` };
   } catch (error) {
-    const cudaProblem = error instanceof VpsgError ? error.message : `its package is not installed. Run ${install}`;
+    const cudaProblem = error instanceof VpsgError ? error.message : `its package is not installed. ${install}`;
     return { backends: [], cudaProblem };
   }
 }

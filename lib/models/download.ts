@@ -4,17 +4,15 @@ import { createReadStream, existsSync } from 'node:fs';
 import { mkdir, open, rename, rm, stat, truncate } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import lockfile from 'proper-lockfile';
 import { VpsgError } from '../errors.js';
 import type { PullSettings } from '../open-options.js';
-import { Hub, type HubFile, isOffline, Passing } from './hub.js';
+import { Hub, type HubFile, Passing } from './hub.js';
 import type { HubCache, Pick } from './hub-cache.js';
+import { isOffline } from './hub-settings.js';
+import { type Lock, tryLock } from './lock.js';
 
-/** Milliseconds after which the lock of a killed process is taken over. */
-const STALE = 10_000;
-
-// Node ignores this signal, so a write past a size limit fails. The lock's clean-up hook would die of it instead.
-process.on('SIGXFSZ', () => {});
+/** Milliseconds for which a lock is trusted without a look. Well under the time that it takes to go stale. */
+const TRUST = 1000;
 
 interface Transfer {
   hub: Hub;
@@ -31,22 +29,31 @@ async function isIntact(path: string, { size, hash }: HubFile, signal?: AbortSig
   return digest.digest('hex') === hash;
 }
 
+async function expectHeld(lock: Lock, hub: Hub): Promise<void> {
+  if (await lock.isLost()) throw hub.failed('another process took the download over while this one was stalled');
+}
+
 /** Appends to `partial` until it is long enough. Gives whether it began with bytes that were already there. */
-async function receive(partial: string, { hub, commit, file, report }: Transfer, held: () => void): Promise<boolean> {
+async function receive(partial: string, { hub, commit, file, report }: Transfer, lock: Lock): Promise<boolean> {
   const handle = await open(partial, 'a');
   try {
     let have = (await handle.stat()).size;
     let furthest = have;
+    let looked = Date.now();
     const resumed = have > 0;
     const attempt = async (): Promise<void> => {
       if (have >= file.size) return;
       const { status, body } = await hub.open(commit, file.name, have);
       // A server may ignore the range.
       if (status !== 206) have = 0;
+      await expectHeld(lock, hub);
       // By path: Windows lets an appending handle do nothing else.
       await truncate(partial, have);
       for await (const chunk of body ?? []) {
-        held();
+        if (Date.now() - looked > TRUST) {
+          await expectHeld(lock, hub);
+          looked = Date.now();
+        }
         await handle.appendFile(chunk);
         have += chunk.length;
         furthest = Math.max(furthest, have);
@@ -64,38 +71,29 @@ async function receive(partial: string, { hub, commit, file, report }: Transfer,
 }
 
 async function fetchBlob(blob: string, transfer: Transfer): Promise<void> {
-  const { file, signal, report } = transfer;
+  const { hub, file, signal, report } = transfer;
   // Not the Python client's name for it: that client does not know our lock.
   const partial = `${blob}.vpsg-incomplete`;
-  let lost = false;
-  const onCompromised = (): void => {
-    lost = true;
-  };
-  const held = (): void => {
-    if (lost) throw transfer.hub.failed('another process took the download over while this one was stalled');
-  };
   await mkdir(dirname(blob), { recursive: true });
   while (!existsSync(blob)) {
-    const release = await lockfile.lock(partial, { realpath: false, stale: STALE, onCompromised }).catch((error) => {
-      if (error.code !== 'ELOCKED') throw error;
-    });
-    if (!release) {
+    const lock = await tryLock(`${partial}.lock`);
+    if (!lock) {
       report(Math.min(file.size, (await stat(partial).catch(() => undefined))?.size ?? 0));
       await sleep(250, undefined, { signal });
       continue;
     }
     try {
       if (existsSync(blob)) return;
-      const resumed = await receive(partial, transfer, held);
+      const resumed = await receive(partial, transfer, lock);
       const intact = await isIntact(partial, file, signal);
-      held();
+      await expectHeld(lock, hub);
       await (intact ? rename(partial, blob) : rm(partial));
       // What an earlier run left may have been the damaged part, so a fresh copy gets its try.
       if (!intact && !resumed) {
         throw new VpsgError('DOWNLOAD_CORRUPT', `${file.name} does not match the hub's checksum, and was deleted.`);
       }
     } finally {
-      if (!lost) await release();
+      await lock.release();
     }
   }
 }

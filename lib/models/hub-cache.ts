@@ -3,18 +3,11 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { link, mkdir, readdir, readFile, rename, symlink, writeFile } from 'node:fs/promises';
-import { homedir } from 'node:os';
-import { dirname, join, relative, resolve } from 'node:path';
+import { dirname, join, relative } from 'node:path';
+import { cacheFolder } from './hub-settings.js';
 
 /** Gives the names that are wanted, or nothing unless all of them are there. */
 export type Pick = (names: string[]) => string[] | undefined;
-
-export function cacheFolder(chosen?: string): string {
-  const { HF_HUB_CACHE, HF_HOME, XDG_CACHE_HOME } = process.env;
-  const home = HF_HOME || join(XDG_CACHE_HOME || join(homedir(), '.cache'), 'huggingface');
-  // A .env file or a service's settings leave the tilde in, and the hub's Python client expands it.
-  return chosen ?? resolve((HF_HUB_CACHE || join(home, 'hub')).replace(/^~(?=$|[\\/])/, homedir));
-}
 
 export class HubCache {
   readonly folder: string;

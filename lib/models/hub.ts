@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { listFiles, modelInfo } from '@huggingface/hub';
 import { VpsgError } from '../errors.js';
+import { hubEndpoint, hubToken, longestSilence } from './hub-settings.js';
 
 const MOST_TRIES = 4;
 /** Seconds. A hub that asks for a longer pause is left for the user to try later. */
@@ -25,13 +26,9 @@ export class Passing extends Error {
   }
 }
 
-export function isOffline(): boolean {
-  return /^(1|true|yes|on)$/i.test(process.env.HF_HUB_OFFLINE?.trim() ?? '');
-}
-
 export class Hub {
-  readonly #endpoint = (process.env.HF_ENDPOINT?.trim() || 'https://huggingface.co').replace(/\/+$/, '');
-  readonly #token = process.env.HF_TOKEN?.trim();
+  readonly #endpoint = hubEndpoint();
+  readonly #token = hubToken();
 
   constructor(
     private readonly repository: string,
@@ -42,15 +39,19 @@ export class Hub {
       throw misuse(`HF_ENDPOINT must be an http or https URL, got ${this.#endpoint}`);
     }
     // fetch would refuse it too, but with the token in its message.
-    if (/[^\x21-\x7e]/.test(this.#token ?? '')) throw misuse('HF_TOKEN holds a character that no token has.');
+    if (/[^\x21-\x7e]/.test(this.#token ?? ''))
+      throw misuse('HF_TOKEN, or the stored token, holds a character that no token has.');
   }
 
   /** The newest commit, and its files. */
   list(): Promise<{ commit: string; files: HubFile[] }> {
     // The client prints the warnings in a response's headers, so it is shown only those that it needs.
     const quiet = async (url: string | URL | Request): Promise<Response> => {
-      const { body, headers } = await this.#get(String(url));
-      return new Response(body, { headers: [...headers].filter(([name]) => name === 'link') });
+      const response = await this.#get(String(url));
+      const json: unknown = await response.json();
+      const expected = String(url).includes('/tree/') ? Array.isArray(json) && json.every(Boolean) : json;
+      if (!expected) throw this.#nonsense('another form than the hub gives');
+      return Response.json(json, { headers: [...response.headers].filter(([name]) => name === 'link') });
     };
     const client = { hubUrl: this.#endpoint, fetch: quiet };
     return this.retried(async () => {
@@ -113,11 +114,27 @@ export class Hub {
     throw error;
   }
 
+  /** A connection that a sleep or a change of network has killed just falls silent, and fetch waits five minutes. */
+  async #fetch(url: string, headers: Record<string, string>): Promise<Response> {
+    const [silence, seconds] = [new AbortController(), longestSilence()];
+    const giveUp = (): void => silence.abort(new Passing(this.failed(`it sent nothing for ${seconds} s`)));
+    const timer = setTimeout(giveUp, 1000 * seconds).unref();
+    const signal = AbortSignal.any([silence.signal, ...(this.signal ? [this.signal] : [])]);
+    const response = await fetch(url, { headers, signal });
+    const watched = new TransformStream<Uint8Array, Uint8Array>({
+      transform(chunk, onward): void {
+        timer.refresh();
+        onward.enqueue(chunk);
+      },
+    });
+    return response.ok ? new Response(response.body?.pipeThrough(watched, { signal }), response) : response;
+  }
+
   /** fetch itself drops the token when a redirect leaves the origin. */
   async #get(url: string, headers: Record<string, string> = {}): Promise<Response> {
     const trusted = this.#token && new URL(url).origin === new URL(this.#endpoint).origin;
     const authorised = trusted ? { ...headers, authorization: `Bearer ${this.#token}` } : headers;
-    const response = await fetch(url, { headers: authorised, signal: this.signal });
+    const response = await this.#fetch(url, authorised);
     if (response.ok) return response;
     await response.body?.cancel();
     const { status } = response;

@@ -13,6 +13,12 @@ function bundled(name: string): string {
   return fileURLToPath(new URL(`../../deps/tiny/${name}`, import.meta.url));
 }
 
+export function knownName(name: unknown): string {
+  const known = catalogueName(name);
+  if (known) return known;
+  throw (typeof name === 'string' ? outOfRange : wrongType)('name', `one of ${NAMES}`, name);
+}
+
 /** `name` is as `catalogueName` gives it. */
 export async function fetchModel(name: string, settings: PullSettings): Promise<ModelFiles> {
   settings.signal?.throwIfAborted();
@@ -40,7 +46,5 @@ export async function fetchModel(name: string, settings: PullSettings): Promise<
  * await pull('qwen3-vl-4b', { onProgress: ({ loaded, total }) => bar.update(loaded / total) });
  */
 export async function pull(name: string, options?: PullOptions): Promise<ModelFiles> {
-  const known = catalogueName(name);
-  if (!known) throw (typeof name === 'string' ? outOfRange : wrongType)('name', `one of ${NAMES}`, name);
-  return fetchModel(known, pullSettings(options));
+  return fetchModel(knownName(name), pullSettings(options));
 }

@@ -11,6 +11,7 @@ import {
   utimesSync,
   writeFileSync,
 } from 'node:fs';
+import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { pull } from 'vpsg';
 import { CATALOGUE, pickFiles } from '../../dist/models/catalogue.js';
@@ -98,6 +99,16 @@ describe('pull', () => {
     await assertNothingOpens();
   });
 
+  it('resumes after a connection falls silent, and gives up on a hub that stays so', async () => {
+    process.env.HF_HUB_DOWNLOAD_TIMEOUT = '0.5';
+    hub.api = () => true;
+    await assert.rejects(pull(NAME), vpsgError('DOWNLOAD_FAILED', 'sent nothing for 0.5 s'));
+    hub.api = undefined;
+    hub.file = (request) => hub.downloads.length === 1 && stall(request);
+    assertWhole(await pull(NAME));
+    assert.deepEqual(starts().slice(0, 2), [0, PART]);
+  });
+
   it('starts afresh if the server ignores the range, or what was left is damaged', async () => {
     leave(partial(), FILES[MODEL].subarray(0, PART));
     hub.file = ({ name, response }) => response.end(FILES[name]);
@@ -155,6 +166,10 @@ describe('pull', () => {
     await assert.rejects(pull(NAME), vpsgError('DOWNLOAD_FAILED', 'login page'));
     hub.api = (response, path) => path.includes('/tree/') && response.end('[]');
     await assert.rejects(pull(NAME), vpsgError('MODEL_NOT_FOUND', 'lacks a Q4_K_M model'));
+    for (const body of ['{}', 'null', '[null]']) {
+      hub.api = (response, path) => path.includes('/tree/') && response.end(body);
+      await assert.rejects(pull(NAME), vpsgError('DOWNLOAD_FAILED', 'another form'));
+    }
     await assert.rejects(pull('gpt'), { name: 'RangeError', message: /one of qwen2.5-vl-3b, / });
   });
 
@@ -170,6 +185,32 @@ describe('pull', () => {
       hub.downloads.map(({ authorization }) => authorization),
       Array(3).fill(undefined),
     );
+  });
+
+  it('sends the token of `hf auth login` unless HF_TOKEN is set', async () => {
+    leave(join(hub.home, 'token'), 'hf_stored\n');
+    hub.api = (response) => response.writeHead(404).end();
+    await assert.rejects(pull(NAME));
+    process.env.HF_TOKEN = 'hf_set';
+    await assert.rejects(pull(NAME));
+    assert.deepEqual(
+      hub.requests.map(({ authorization }) => authorization),
+      ['Bearer hf_stored', 'Bearer hf_set'],
+    );
+  });
+
+  it("leaves the app's signals alone", async () => {
+    const script = `const before = process.eventNames().length;
+      await (await import('vpsg')).pull('${NAME}');
+      console.log(process.eventNames().length - before);`;
+    assert.equal((await node(['--input-type=module', '-e', script])).stdout, '0\n');
+  });
+
+  it('as a command checks every name first, and expands a tilde', async () => {
+    const { code, stderr } = await node(['dist/cli/main.js', 'pull', NAME, 'gpt']);
+    assert.deepEqual([code, /got 'gpt'/.test(stderr), hub.requests], [2, true, []]);
+    const { stdout } = await node(['dist/cli/main.js', 'pull', '--cache-dir=~/models']);
+    assert.ok(stdout.includes(`Models in ${join(homedir(), 'models')}`));
   });
 
   it('names a failed write, and keeps what it had', async function () {
@@ -227,6 +268,13 @@ describe('pull', () => {
     utimesSync(`${partial()}.lock`, 1e9, 1e9);
     assertWhole(await pull(NAME));
     assert.deepEqual([starts(), existsSync(`${partial()}.lock`)], [[PART], false]);
+  });
+
+  it('gives way, and leaves the lock, if another took over while it was suspended', async () => {
+    const onProgress = () => existsSync(`${partial()}.lock`) && utimesSync(`${partial()}.lock`, 2e9, 2e9);
+    await assert.rejects(pull(NAME, { onProgress }), vpsgError('DOWNLOAD_FAILED', 'took the download over'));
+    assert.ok(existsSync(`${partial()}.lock`));
+    await assertNothingOpens();
   });
 });
 

@@ -16,7 +16,15 @@ export const FILES = {
 };
 export const sha256 = (bytes) => createHash('sha256').update(bytes).digest('hex');
 
-const VARIABLES = ['HF_ENDPOINT', 'HF_HOME', 'HF_HUB_CACHE', 'HF_TOKEN', 'HF_HUB_OFFLINE'];
+const VARIABLES = [
+  'HF_ENDPOINT',
+  'HF_HOME',
+  'HF_HUB_CACHE',
+  'HF_TOKEN',
+  'HF_TOKEN_PATH',
+  'HF_HUB_OFFLINE',
+  'HF_HUB_DOWNLOAD_TIMEOUT',
+];
 
 async function listen(handler) {
   const server = createServer(handler).listen(0, '127.0.0.1');
