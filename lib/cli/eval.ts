@@ -53,6 +53,7 @@ export async function evaluate(args: string[]): Promise<void> {
     // For all cases or none: asking only about the absent ones would give their label away.
     const find =
       flags.find || (!flags['no-find'] && cases.some((each) => 'shape' in each && each.shape.kind === 'absent'));
+    if (!find && flags.threshold !== undefined) throw new TypeError('--threshold needs --find, or an absent target.');
     const guided = variants.find(({ guidance }) => guidance.seeds.length > 0)?.guidance;
     return {
       zoom: flags.paper ? 0 : zoom,

@@ -18,8 +18,8 @@ import {
 } from '../eval/results.js';
 import { CONVENTIONS } from '../eval/shapes.js';
 import { Subject } from '../eval/subject.js';
-import { findingsOf } from '../eval/summary.js';
-import { Trial } from '../eval/trial.js';
+import { conventionDoubt, findingsOf } from '../eval/summary.js';
+import { checkImages, Trial } from '../eval/trial.js';
 import { catalogueName } from '../models/catalogue.js';
 import { locateSettings } from '../options.js';
 import { tableText } from '../table.js';
@@ -48,7 +48,6 @@ export const RUN_FLAGS = {
   paper: SWITCH,
   out: VALUE,
   shard: VALUE,
-  retry: SWITCH,
   merge: SWITCH,
   report: VALUE,
 } as const;
@@ -59,7 +58,6 @@ export const RUN_HELP = `Cases: ANNOTATIONS are files or folders of ScreenSpot-P
 
 Results
   --out FILE              a JSON line a case. A run resumes from it. Default: a name made from the settings
-  --retry                 run the cases again that had a problem
   --shard I/N             run one of N parts; I may count from 0 or from 1
   --merge                 read results files in place of annotations, and run nothing
   --report FILE.html      write one self-contained page
@@ -102,10 +100,8 @@ async function run(command: 'eval' | 'bias', files: string[], flags: Flags, desi
   }
   // A real model is slow to load, so everything else is checked first.
   const [index, count] = shardIn(flags.shard ?? '1/1');
-  const all = await readCases(
-    files,
-    flags.boxes === undefined ? undefined : oneOf('--boxes', flags.boxes.toLowerCase(), CONVENTIONS),
-  );
+  const boxes = flags.boxes === undefined ? undefined : oneOf('--boxes', flags.boxes.toLowerCase(), CONVENTIONS);
+  const all = await readCases(files, command === 'bias' ? 'unused' : boxes);
   const { prompt } = locateSettings(locateOptions(flags));
   design(all, true);
   const opening = openOptions(flags);
@@ -130,19 +126,27 @@ async function run(command: 'eval' | 'bias', files: string[], flags: Flags, desi
       flags.out ??
       `vpsg-${command}-${digestOf(settings).slice(0, 8)}${count > 1 ? `-${index % count || count}-of-${count}` : ''}.jsonl`;
     const results = await resume(out, settings);
-    const done = new Set(results.filter(({ problem }) => !flags.retry || problem === undefined).map(({ key }) => key));
+    await checkImages(results, images, out);
+    const earlier = new Map(settle(results).map((result) => [result.key, result]));
     const mine = shardOf(all, index, count);
-    const open = mine.filter(({ key }) => !done.has(key));
+    // A problem may have been mended since.
+    const open = mine.filter(({ key }) => !earlier.has(key) || earlier.get(key)?.problem !== undefined);
     say(`results go to ${out}, which has ${mine.length - open.length} of the ${mine.length} cases.`);
 
     const model = catalogueName(opened.model) ?? basename(pair.model);
-    const trial = new Trial(subject, settings, images);
+    const trial = new Trial(
+      subject,
+      settings,
+      images,
+      results.some(({ problem }) => problem === undefined),
+    );
     const bar = progressBar((finished, total) => `${finished} of ${total} cases`);
     for (const [i, each] of open.entries()) {
       bar(mine.length - open.length + i, mine.length);
       const { key, id, image, instruction, group, type } = each;
       const label = { key, id, image, instruction, group, type };
       const result = { version: FORMAT_VERSION, ...label, ...(await trial.of(each)), model, settings };
+      if (result.problem !== undefined && result.problem === earlier.get(key)?.problem) continue;
       await append(out, [result]);
       results.push(result);
     }
@@ -173,6 +177,10 @@ export async function experiment(
   for (const { id, problem } of summary.problems.slice(0, PROBLEMS_SHOWN)) say(`${id}: ${problem}`);
   if (summary.problems.length > PROBLEMS_SHOWN)
     say('the other problems are in the results, and in --json and --report.');
+  const missing = summary.settings.cases.count - results.length;
+  if (flags.merge && missing > 0) say(`${missing} cases are in none of these files. A shard is missing or unfinished.`);
+  const doubt = conventionDoubt(summary);
+  if (doubt) say(doubt);
   console.log(flags.json ? JSON.stringify(summary) : [...tables.map(tableText), notes.join('\n')].join('\n\n'));
   if (flags.report !== undefined) await writeFile(flags.report, await reportOf(results, findings, flags.images));
   if (summary.problems.length === results.length) throw new TypeError('No case could be run.');

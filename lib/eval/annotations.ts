@@ -3,6 +3,7 @@ import { readdir, realpath } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type Case, caseOf } from './cases.js';
 import { readLimited, recordsIn } from './records.js';
+import { holdsResults } from './results.js';
 import type { Convention } from './shapes.js';
 
 const MOST_CASES = 100_000;
@@ -17,11 +18,15 @@ export function digestOf(value: unknown): string {
 async function filesOf(path: string): Promise<string[]> {
   const names = await readdir(path).catch(() => undefined);
   // A name that starts with a dot may be a resource fork from a Mac's archive.
-  return names?.filter((name) => /^[^.].*\.jsonl?$/i.test(name)).map((name) => join(path, name)) ?? [path];
+  const listed = names?.filter((name) => /^[^.].*\.jsonl?$/i.test(name)).map((name) => join(path, name));
+  const results = await Promise.all((listed ?? [path]).map(holdsResults));
+  if (!listed && results[0]) throw new TypeError(`${path} holds results, not annotations. Read it with --merge.`);
+  // A run may have left its results beside the annotations.
+  return listed?.filter((_, i) => !results[i]) ?? [path];
 }
 
 /** Reads files and folders of them. The cases of an image come together, so that they share its work. */
-export async function readCases(paths: string[], convention?: Convention): Promise<KeyedCase[]> {
+export async function readCases(paths: string[], convention?: Convention | 'unused'): Promise<KeyedCase[]> {
   const cases: KeyedCase[] = [];
   const repeats = new Map<string, number>();
   const files = (await Promise.all(paths.map(filesOf))).flat();

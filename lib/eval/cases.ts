@@ -58,7 +58,8 @@ function sizeOf(fields: Fields): Size | undefined {
   return { width, height };
 }
 
-export function caseOf(record: unknown, convention?: Convention): Case {
+/** Where the boxes are `'unused'`, a record needs none. */
+export function caseOf(record: unknown, convention?: Convention | 'unused'): Case {
   const fields: Fields = Object.fromEntries(Object.entries(record ?? {}).map(([key, value]) => [word(key), value]));
   const name = fields.img_filename ?? fields.image_path;
   const image = posix.normalize(plain(name).replaceAll('\\', '/'));
@@ -75,7 +76,8 @@ export function caseOf(record: unknown, convention?: Convention): Case {
     // A report embeds the image, so a data set must not be able to name other files.
     if (/^(\.\.(\/|$)|\/|[a-z]:)/i.test(image)) throw outOfRange('The image', 'a path under --images', name);
     targetOf('instruction', fields.instruction);
-    return { ...label, shape: shapeOf(fields, convention), size: sizeOf(fields) };
+    const shape: Shape = convention === 'unused' ? { kind: 'absent' } : shapeOf(fields, convention);
+    return { ...label, shape, size: sizeOf(fields) };
   } catch (error) {
     return { ...label, problem: (error as Error).message };
   }

@@ -55,17 +55,23 @@ export class Screenshots {
 export async function caseFigure(result: Result, variant: number, screenshots: Screenshots): Promise<Html> {
   const { id, image, instruction, size: { width = 1, height = 1 } = {}, outline = [], outcomes = [] } = result;
   const screenshot = await screenshots.idOf(image);
-  const radius = Math.max(width, height) / 70;
   const [before, after] = [outcomes[0]?.point, outcomes[variant]?.point];
-  const ring = (point: Point | null | undefined, kind: string, scale: number): Html[] =>
-    (point ? ['halo', kind] : []).map(
-      (name) => html`<circle class="${name}" cx="${point?.x}" cy="${point?.y}" r="${scale * radius}"/>`,
-    );
-  const said = (point: Point | null | undefined): string => (point ? `(${point.x}, ${point.y})` : 'not there');
   const corners = outline.map(({ x, y }) => `${x},${y} `);
-  return html`<figure><svg class="case" viewBox="0 0 ${width} ${height}" role="img" aria-label="${image}">
-${screenshot ? html`<use href="#${screenshot}"/>` : ''}<polygon class="halo" points="${corners}"/>
-<polygon class="target" points="${corners}"/>${ring(before, 'before', 1.5)}${ring(after, 'after', 1)}</svg>
+  const ring = (point: Point | null | undefined, kind: string, radius: number): Html[] =>
+    (point ? ['halo', kind] : []).map(
+      (name) => html`<circle class="${name}" cx="${point?.x}" cy="${point?.y}" r="${radius}"/>`,
+    );
+  const drawing = (radius: number): Html => html`${screenshot ? html`<use href="#${screenshot}"/>` : ''}
+<polygon class="halo" points="${corners}"/><polygon class="target" points="${corners}"/>
+${ring(before, 'before', 1.5 * radius)}${ring(after, 'after', radius)}`;
+
+  // A near miss does not show at the size of the whole screen.
+  const side = Math.max(width, height) / 8;
+  const { x = 0, y = 0 } = (outcomes[0]?.hit ? before : after) ?? before ?? after ?? {};
+  const said = (point: Point | null | undefined): string => (point ? `(${point.x}, ${point.y})` : 'not there');
+  return html`<figure><div class="views">
+<svg class="case" viewBox="0 0 ${width} ${height}" role="img" aria-label="${image}">${drawing(side / 9)}</svg>
+<svg class="near" viewBox="${x - side / 2} ${y - side / 2} ${side} ${side}" aria-hidden="true">${drawing(side / 50)}</svg></div>
 <figcaption><q>${instruction}</q><br>${id}: from ${said(before)} to ${said(after)}
 ${screenshot ? '' : html`<br>${image} was not found under --images.`}</figcaption></figure>`;
 }

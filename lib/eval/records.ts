@@ -1,4 +1,4 @@
-// Files of JSON records: one array, or a record a line.
+// Files of JSON records: one array, one record, or a record a line.
 import { readFile } from 'node:fs/promises';
 import { fileSize } from '../files.js';
 
@@ -26,6 +26,7 @@ export function recordsIn(bytes: Uint8Array, file: string): unknown[] {
     throw new TypeError(`${file} is not UTF-8. Save it again in that encoding.`);
   }
   if (text.startsWith('[')) return parse(text, file) as unknown[];
+  if (/^\{\s*\n/.test(text)) return [parse(text, file)];
   // trim also takes the BOM that `cat` leaves between files.
   return text.split('\n').flatMap((line, i) => (line.trim() ? [parse(line.trim(), `Record ${i + 1} of ${file}`)] : []));
 }

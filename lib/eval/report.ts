@@ -22,9 +22,10 @@ q { font-weight: 600; }
 .plot rect { fill: none; stroke: #98a2b0; }
 .plot circle { fill: #0a63c9; opacity: 0.5; }
 .plot.shuffled circle { fill: #d4590b; }
-.case { width: 100%; max-height: 26rem; background: #f1f3f6; border: 1px solid #d9dee5; }
-.case circle, .case polygon { fill: none; stroke-width: 2; vector-effect: non-scaling-stroke; }
-.case .halo { stroke: white; stroke-width: 4; }
+.views { display: grid; grid-template-columns: 5fr 2fr; gap: 4px; align-items: start; }
+.views svg { width: 100%; max-height: 26rem; background: #f1f3f6; border: 1px solid #d9dee5; }
+.views circle, .views polygon { fill: none; stroke-width: 2; vector-effect: non-scaling-stroke; }
+.views .halo { stroke: white; stroke-width: 4; }
 .target { stroke: #0b7d3b; }
 .before { stroke: #d4590b; stroke-dasharray: 4 2; }
 .after { stroke: #0a63c9; }

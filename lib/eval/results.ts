@@ -52,6 +52,8 @@ export interface Result extends Label {
   settings: RunSettings;
   /** Why the case has no outcomes. It counts as wrong. */
   problem?: string;
+  /** Of the screenshot's file. */
+  imageDigest?: string;
   size?: Size;
   /** In pixels. Empty if the target is absent. */
   outline?: Point[];
@@ -86,6 +88,11 @@ function wholeLength(bytes: Buffer): number {
   } catch {
     return end;
   }
+}
+
+export async function holdsResults(file: string): Promise<boolean> {
+  const start = (await readLimited(file)).subarray(0, 64).toString();
+  return /^\{"version":\d+,"key":"[0-9a-f]{16}-/.test(start);
 }
 
 export async function readResults(file: string): Promise<Result[]> {

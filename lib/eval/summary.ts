@@ -19,6 +19,16 @@ export interface Findings {
 
 const seconds = (milliseconds: number): string => `${(milliseconds / 1000).toFixed(2)} s`;
 
+/** A box in the wrong convention is noticed only if it does not fit, so many that do not cast doubt on the rest. */
+export function conventionDoubt({ problems, cases }: Summary): string | undefined {
+  const misfits = problems.filter(({ problem }) => problem.includes('try --boxes')).length;
+  if (misfits < Math.max(2, cases / 50) || problems.length === cases) return undefined;
+  return (
+    `${misfits} boxes would fit in another convention. If that is their file's, then its other boxes were misread ` +
+    'too, and these figures are wrong: set --boxes.'
+  );
+}
+
 /** There is at least one result, and all have the same settings. */
 export function findingsOf(results: Result[]): Findings {
   const { model, settings } = results[0] as Result;
@@ -35,6 +45,8 @@ export function findingsOf(results: Result[]): Findings {
       `Cases that could not be run: ${problems.length}. They ${command === 'eval' ? 'count as wrong' : 'are left out'}.`,
     );
   }
+  const doubt = conventionDoubt(summary);
+  if (doubt) notes.push(doubt);
   if (command === 'bias') {
     const bias = biasOf(results);
     return { summary: { ...summary, ...bias }, tables: biasTables(bias), notes };

@@ -1,6 +1,9 @@
 // Takes cases through the model, and scores them. The cases of an image share its work through the cache.
+import { createHash } from 'node:crypto';
+import { createReadStream } from 'node:fs';
 import { join } from 'node:path';
-import { VpsgError } from '../errors.js';
+import { VpsgError, type VpsgErrorCode } from '../errors.js';
+import { fileSize } from '../files.js';
 import { decode } from '../image/decode.js';
 import { Frame } from '../image/frame.js';
 import { locateSettings } from '../options.js';
@@ -10,32 +13,65 @@ import type { Result, RunSettings } from './results.js';
 import { isHit, outlineOf } from './shapes.js';
 import type { Subject } from './subject.js';
 
-type Findings = Pick<Result, 'problem' | 'size' | 'outline' | 'outcomes' | 'normal' | 'shuffled' | 'milliseconds'>;
+/** With no case answered yet, after which the model is at fault and not the cases. */
+const MOST_ENGINE_FAULTS = 5;
+const ENGINE_FAULTS: VpsgErrorCode[] = ['ENGINE_FAILED', 'NOT_FINITE', 'OUT_OF_MEMORY'];
+
+type Findings = Pick<
+  Result,
+  'problem' | 'imageDigest' | 'size' | 'outline' | 'outcomes' | 'normal' | 'shuffled' | 'milliseconds'
+>;
+
+async function fileDigest(file: string): Promise<string> {
+  await fileSize(file, 'IMAGE_NOT_FOUND');
+  const hash = createHash('sha256');
+  for await (const chunk of createReadStream(file)) hash.update(chunk);
+  return hash.digest('hex').slice(0, 16);
+}
+
+/** Refuses earlier answers about a screenshot that has since been taken again. One that is gone does no harm. */
+export async function checkImages(results: Result[], images: string, file: string): Promise<void> {
+  for (const [image, recorded] of new Map(results.flatMap((r) => (r.imageDigest ? [[r.image, r.imageDigest]] : [])))) {
+    if ((await fileDigest(join(images, image)).catch(() => recorded)) === recorded) continue;
+    throw new RangeError(`${file} holds results made with another ${image}. Use another file.`);
+  }
+}
 
 export class Trial {
-  #last: { image: string; frame: Frame } | undefined;
+  #last: { image: string; imageDigest: string; frame: Frame } | undefined;
+  #faultsLeft: number;
 
   constructor(
     private readonly subject: Subject,
     private readonly settings: RunSettings,
     private readonly images: string,
-  ) {}
+    answeredBefore: boolean,
+  ) {
+    this.#faultsLeft = answeredBefore ? Infinity : MOST_ENGINE_FAULTS;
+  }
 
-  /** A fault of the case is a finding. One of the engine would spoil every case after it, and is thrown. */
+  /** A fault of the case is a finding. One that would spoil every case is thrown. */
   async of(each: Case): Promise<Findings> {
     if ('problem' in each) return { problem: each.problem };
     try {
-      return await this.#answer(each);
+      const findings = await this.#answer(each);
+      this.#faultsLeft = Infinity;
+      return findings;
     } catch (error) {
       if (error instanceof VpsgError && error.code === 'ENGINE_UNAVAILABLE') throw error;
+      if (error instanceof VpsgError && ENGINE_FAULTS.includes(error.code) && --this.#faultsLeft === 0) throw error;
       return { problem: (error as Error).message };
     }
   }
 
   async #answer({ image, instruction, shape, size: stated }: Exclude<Case, { problem: string }>): Promise<Findings> {
     const began = performance.now();
-    if (this.#last?.image !== image) this.#last = { image, frame: new Frame(await decode(join(this.images, image))) };
-    const { width, height } = this.#last.frame.pixels;
+    if (this.#last?.image !== image) {
+      const file = join(this.images, image);
+      this.#last = { image, frame: new Frame(await decode(file)), imageDigest: await fileDigest(file) };
+    }
+    const { frame, imageDigest } = this.#last;
+    const { width, height } = frame.pixels;
     if (stated && (stated.width !== width || stated.height !== height)) {
       throw new RangeError(`img_size says ${stated.width}x${stated.height}, but ${image} is ${width}x${height}.`);
     }
@@ -48,13 +84,20 @@ export class Trial {
       prompt: { digest: _, ...prompt },
     } = this.settings;
     const options = locateSettings({ zoom, threshold: threshold ?? undefined, prompt });
-    const { locations, ...predictions } = await this.subject.attempt(this.#last.frame, options, (call) =>
+    const { locations, ...predictions } = await this.subject.attempt(frame, options, (call) =>
       compare(call, instruction, this.settings),
     );
     const outcomes = locations.map((found) => {
       const point = found && { x: found.x, y: found.y };
       return { point, hit: isHit(point, shape.kind, outline), confidence: found?.confidence };
     });
-    return { size, outline, outcomes, ...predictions, milliseconds: Math.round(performance.now() - began) };
+    return {
+      imageDigest,
+      size,
+      outline,
+      outcomes,
+      ...predictions,
+      milliseconds: Math.round(performance.now() - began),
+    };
   }
 }

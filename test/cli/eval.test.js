@@ -4,7 +4,8 @@ import { once } from 'node:events';
 import { appendFileSync, copyFileSync, existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fixture, node, ROOT, readJson, scratch } from '../support/files.js';
+import { fixture, node, ROOT, readJson, scratch, TINY_MODEL, TINY_PROJECTOR } from '../support/files.js';
+import { altered } from '../support/gguf.js';
 import { withTiny } from '../support/tiny.js';
 
 const MAIN = join(ROOT, 'dist/cli/main.js');
@@ -107,7 +108,8 @@ describe('vpsg eval', () => {
       assert.equal(linesOf('merged.jsonl').length, records.length);
     }
     const part = `${linesOf(shards[0]).length} of ${records.length} cases`;
-    assert.ok((await vpsg('eval', '--merge', shards[0], shards[0])).stdout.includes(part));
+    const { stdout, stderr } = await vpsg('eval', '--merge', shards[0], shards[0]);
+    assert.ok(stdout.includes(part) && stderr.includes('A shard is missing'));
   });
 
   it('leaves alone results of other settings, and files that are no results', async () => {
@@ -116,6 +118,7 @@ describe('vpsg eval', () => {
       [[...ABLATIONS, '--max-image-tokens', '33', '--out', 'whole.jsonl'], /maxImageTokens is 32 there, not 33/],
       [[...ABLATIONS, '--alpha', '1', '--out', 'whole.jsonl'], /variants' guidance differs/],
       [[...ABLATIONS, '--boxes', 'xywh', '--out', 'whole.jsonl'], /cases is/],
+      [[...ABLATIONS, '--threshold', '0.9', '--out', 'whole.jsonl'], /--threshold needs --find/],
       [['bias', '--merge', 'whole.jsonl'], /command is 'eval' there/],
       [[...ABLATIONS, '--out', later], /format 2, from a later vpsg/],
       [[...ABLATIONS, '--out', written('notes.txt', 'my notes')], /notes.txt is not JSON/],
@@ -128,7 +131,7 @@ describe('vpsg eval', () => {
     }
   });
 
-  it('records and names bad cases, goes on, and tries them again when asked', async () => {
+  it('records and names bad cases, goes on, and tries them again on the next run', async () => {
     const [first] = records;
     const images = scratch();
     copyFileSync(join(IMAGES, first.img_filename), join(images, first.img_filename));
@@ -148,7 +151,41 @@ describe('vpsg eval', () => {
     assert.equal(code, 0);
     assert.doesNotMatch(readFileSync(join(folder, 'bad.html'), 'utf8'), /<script/);
     copyFileSync(join(IMAGES, first.img_filename), join(images, 'late.png'));
-    assert.match((await vpsg(...args, '--retry')).stdout, /^guided +2 +4 +50.0$/m);
+    assert.match((await vpsg(...args)).stdout, /^guided +2 +4 +50.0$/m);
+    assert.equal(linesOf('bad.jsonl').length, 5);
+    appendFileSync(join(images, 'late.png'), 'taken again');
+    assert.match((await vpsg(...args)).stderr, /results made with another late.png/);
+  });
+
+  it('doubts the boxes that fit, when many of their file do not', async () => {
+    const [first] = records;
+    const boxes = [
+      [5, 5, 40, 20],
+      [90, 90, 40, 20],
+      [200, 90, 40, 20],
+    ];
+    const cases = written(
+      'sides.json',
+      boxes.map((bbox) => ({ ...first, bbox })),
+    );
+    const { stdout, stderr } = await vpsg('eval', cases, ...STARVED);
+    for (const text of [stdout, stderr]) assert.match(text, /2 boxes would fit in another convention/);
+    assert.doesNotMatch((await vpsg('eval', cases, ...STARVED, '--boxes', 'xywh')).stdout, /convention/);
+  });
+
+  it('passes over its own results in a folder of annotations, and names them if given', async () => {
+    const own = scratch();
+    writeFileSync(join(own, 'case.json'), JSON.stringify(records[0], null, 2));
+    const args = ['eval', own, ...STARVED, '--out', join(own, 'results.jsonl')];
+    for (const round of [1, 2]) assert.match((await vpsg(...args)).stdout, /1 of 1 cases/, `${round}`);
+    assert.match((await vpsg('eval', 'whole.jsonl', ...STARVED)).stderr, /holds results.*--merge/);
+  });
+
+  it('stops early for a model that can answer nothing', async () => {
+    const model = altered(TINY_MODEL, ({ tensors }) => tensors.get('output_norm.weight').data.fill(0xff));
+    const broken = ['--model', model, '--projector', TINY_PROJECTOR, '--out', 'broken.jsonl'];
+    const { code, stderr } = await vpsg('eval', CASES, ...STARVED, ...broken);
+    assert.deepEqual([code, /NOT_FINITE/.test(stderr), linesOf('broken.jsonl').length], [2, true, 4]);
   });
 
   it('asks about every case once any target is absent, with zoom and any variant as the library has them', async () => {
@@ -183,6 +220,14 @@ describe('vpsg eval', () => {
 });
 
 describe('vpsg bias', () => {
+  it('needs no boxes', async () => {
+    const cases = written(
+      'boxless.json',
+      records.slice(0, 2).map(({ bbox: _, ...rest }) => rest),
+    );
+    assert.deepEqual(JSON.parse((await vpsg('bias', cases, ...STARVED, '--json')).stdout).problems, []);
+  });
+
   it('records the plain answer and the greedy answer of one shuffled route', async () => {
     const { stdout } = await vpsg(
       'bias',
