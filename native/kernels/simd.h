@@ -158,6 +158,14 @@ inline Ints addQuads(Ints sums, Ints unsignedBytes, Ints signedBytes) {
   const Ints odd =
       VPSG_SIMD(madd_epi16)(VPSG_SIMD(srli_epi16)(unsignedBytes, 8), VPSG_SIMD(srai_epi16)(signedBytes, 8));
   return add(sums, add(even, odd));
+#elif defined(__GNUC__) && !defined(__clang__)
+  // With the intrinsic, GCC copies each sum and writes it to the stack at every step, which halves the speed.
+#ifdef __AVX512VNNI__
+  asm("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(unsignedBytes), "v"(signedBytes));
+#else
+  asm("%{vex%} vpdpbusd %2, %1, %0" : "+x"(sums) : "x"(unsignedBytes), "x"(signedBytes));
+#endif
+  return sums;
 #elif defined(__AVX512VNNI__)
   return _mm512_dpbusd_epi32(sums, unsignedBytes, signedBytes);
 #else
