@@ -132,9 +132,10 @@ if (flags.help) {
 } else {
   const abort = (): Promise<void> => timeAborts(scenesAt(1280, 720)[0]);
   const memory = (): Promise<void> => watchMemory(flags.quick ? 200 : 1000, device);
-  const parts = { click, defaults, abort, large, memory, lazy };
+  // memory is first, because it measures this very process.
+  const parts = { memory, click, defaults, abort, large, lazy };
   const names = Object.keys(parts) as (keyof typeof parts)[];
   const chosen = positionals.length > 0 ? positionals.map((name) => oneOf('A part', name, names)) : names;
   console.log(`${cpus()[0]?.model}, ${threads} threads, device ${device}, medians of ${rounds}\n`);
-  for (const name of chosen) await parts[name]();
+  for (const name of names.filter((each) => chosen.includes(each))) await parts[name]();
 }

@@ -1,4 +1,4 @@
-import { execFileSync } from 'node:child_process';
+import { jsonFrom } from './child.js';
 import type { Run, Scene } from './scene.js';
 
 export interface Order extends Scene {
@@ -19,6 +19,5 @@ export interface OurRun extends Run {
 }
 
 export function runOurs(order: Order): OurRun {
-  const output = execFileSync(process.execPath, ['bench/dist/click.js', JSON.stringify(order)], { encoding: 'utf8' });
-  return JSON.parse(output);
+  return jsonFrom(process.execPath, ['bench/dist/click.js', JSON.stringify(order)]);
 }

@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { availableParallelism, cpus } from 'node:os';
 import { resolve } from 'node:path';
+import { jsonFrom } from './child.js';
 import type { Inputs } from './inputs.js';
 import { answerFor, type Run, type Scene } from './scene.js';
 
@@ -33,19 +34,15 @@ export function buildStock(device: string): string {
   return folder;
 }
 
-function json<T>(program: string, args: (string | number)[]): T {
-  return JSON.parse(execFileSync(program, args.map(String), { encoding: 'utf8', stdio: 'pipe', maxBuffer: 2 ** 28 }));
-}
-
 export function runStock(folder: string, scene: Scene, { view, beforeImage, afterImage }: Inputs): Run {
   const file = 'bench/build/view.rgb';
   writeFileSync(file, view.rgb);
   const { model, projector, device, threads } = scene;
   const prompt = [beforeImage.join(' '), afterImage.join(' '), answerFor(view).length];
-  return json(`${folder}/click`, [model, projector, device, threads, file, view.width, view.height, ...prompt]);
+  return jsonFrom(`${folder}/click`, [model, projector, device, threads, file, view.width, view.height, ...prompt]);
 }
 
 /** Multiply-adds a second, on x86 from AVX2 up. */
 export function peakRates(folder: string, threads: number): { fp32?: number; int8?: number } {
-  return json(`${folder}/peak`, [threads]);
+  return jsonFrom(`${folder}/peak`, [threads]);
 }

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, renameSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
 import { type Gguf, TENSOR, writeGguf } from './gguf.js';
 import { QWEN_3B, randomModel, randomProjector } from './random-model.js';
 
@@ -13,8 +13,7 @@ function kept(name: string, make: () => Gguf): string {
   if (!existsSync(path)) {
     console.error(`Writing ${path}`);
     mkdirSync('bench/build', { recursive: true });
-    writeGguf(`${path}.part`, make());
-    renameSync(`${path}.part`, path);
+    writeGguf(path, make());
   }
   return path;
 }
