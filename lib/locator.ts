@@ -9,6 +9,7 @@ import { type ImageInput, takeImage } from './image/input.js';
 import { warningsAbout } from './image/warnings.js';
 import type { Location } from './location.js';
 import { type Call, Look } from './look.js';
+import { promptWarnings } from './models/prompt.js';
 import { type OpenOptions, openSettings } from './open-options.js';
 import { type LocateOptions, type LocateSettings, locateSettings, targetOf, targetsOf } from './options.js';
 import { locateAll } from './passes.js';
@@ -138,7 +139,10 @@ export class Locator {
       const engine = await this.#runtime.engine(signal);
       const stopwatch = new Stopwatch();
       const frame = await take();
-      if (opening.onWarning) for (const warning of warningsAbout(frame.pixels)) opening.onWarning(warning);
+      if (opening.onWarning) {
+        const prompt = { ...profile.prompt, ...settings.prompt };
+        for (const warning of [...warningsAbout(frame.pixels), ...promptWarnings(prompt)]) opening.onWarning(warning);
+      }
       try {
         return await work({ engine, profile, settings, frame, area: frame.area(settings.region), signal, stopwatch });
       } finally {

@@ -21,7 +21,7 @@ export interface PullOptions {
   signal?: AbortSignal;
   /** Hears how a download is going. */
   onProgress?: (progress: Progress) => void;
-  /** Hears of a licence that limits use, and of captures that look wrong. The library prints nothing. */
+  /** Hears of a licence that limits use, and of captures and prompts that look wrong. */
   onWarning?: (message: string) => void;
 }
 

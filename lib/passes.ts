@@ -86,5 +86,8 @@ export async function locateAll(call: Call, targets: string[]): Promise<Location
   for (const [i, answer] of answers.entries()) {
     locations.set(answer.target, await follow(call, look, answer, seen[i] ?? false));
   }
-  return targets.map((target) => ({ ...(locations.get(target) as Location), timings: { ...call.stopwatch.timings } }));
+  return targets.map((target) => ({
+    ...structuredClone(locations.get(target) as Location),
+    timings: { ...call.stopwatch.timings },
+  }));
 }

@@ -16,6 +16,11 @@ describe('locateMany', () => {
     for (const [i, { box }] of cases.entries()) assertInside(found[i], box);
   });
 
+  it('gives a repeated target a Location of its own', async () => {
+    const [first, second] = await tiny().locateMany(image, [targets[0], targets[0]]);
+    assert.notEqual(first.passes, second.passes);
+  });
+
   it('gives each target what locate gives it, in any order and with repeats', async () => {
     const alone = new Map();
     for (const target of targets) alone.set(target, await tiny().locate(image, target));

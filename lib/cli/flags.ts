@@ -80,9 +80,9 @@ export type FlagsOf<Options> = {
 };
 type Flags = FlagsOf<typeof MODEL_FLAGS & typeof PROMPT_FLAGS & typeof ANSWER_FLAGS>;
 
-export function toNumber(name: string, value: string): number {
+export function toNumber(name: string, value: string, expected = 'a number'): number {
   if (value.trim() !== '' && !Number.isNaN(Number(value))) return Number(value);
-  throw wrongType(`--${name}`, 'a number such as 2 or 0.5', value);
+  throw wrongType(`--${name}`, expected, value);
 }
 
 function numberFlag(flags: Flags, name: keyof Flags): number | undefined {
@@ -126,10 +126,16 @@ function guidanceOf(flags: Flags): LocateOptions['guidance'] {
   return asked ? guidance : undefined;
 }
 
+function zoomOf({ zoom }: Flags): LocateOptions['zoom'] {
+  if (zoom === undefined) return undefined;
+  if (zoom.toLowerCase() === 'auto') return 'auto';
+  return toNumber('zoom', zoom, 'auto, or a number of passes');
+}
+
 export function locateOptions(flags: Flags): LocateOptions {
   return {
     guidance: guidanceOf(flags),
-    zoom: flags.zoom?.toLowerCase() === 'auto' ? 'auto' : numberFlag(flags, 'zoom'),
+    zoom: zoomOf(flags),
     threshold: numberFlag(flags, 'threshold'),
     prompt: {
       system: flags['prompt-system'],

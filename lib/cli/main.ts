@@ -33,6 +33,12 @@ async function main([name, ...args]: string[]): Promise<void> {
   throw new TypeError(`${problem}. Try \`vpsg locate IMAGE TARGET --model MODEL\`, or \`vpsg --help\`.`);
 }
 
+// Unheard, it would exit with 1, which means "not there". A reader such as `head` may leave early.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') say(`the output could not be written: ${error.message}`);
+  process.exit(2);
+});
+
 main(process.argv.slice(2)).catch((error: Error) => {
   say(`${error.message}${error instanceof VpsgError ? ` [${error.code}]` : ''}`);
   process.exitCode = 2;

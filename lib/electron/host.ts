@@ -37,6 +37,9 @@ export interface Reply {
   error?: { code: VpsgErrorCode; message: string };
 }
 
+// A locator that was dropped without close() must not keep its model for ever.
+const dropped = new FinalizationRegistry<() => void>((end) => end());
+
 export async function hostInUtilityProcess(): Promise<Host> {
   const script = fileURLToPath(new URL('./utility.js', import.meta.url));
   const options = { serviceName: 'vpsg', stdio: ['ignore', 'ignore', 'pipe'] };
@@ -76,15 +79,18 @@ export async function hostInUtilityProcess(): Promise<Host> {
       child.postMessage({ id, method, args } satisfies Request);
     });
   const jobs = Object.fromEntries(JOBS.map((method) => [method, (...args: unknown[]) => call(method, args)]));
-  return {
+  const close = (): Promise<void> => {
+    if (!death) child.kill();
+    return exited;
+  };
+  const host: Host = {
     ...(jobs as Pick<Host, Job>),
     stop: () => void call('stop', []).catch(() => {}),
     get gone(): boolean {
       return death !== undefined;
     },
-    close: () => {
-      if (!death) child.kill();
-      return exited;
-    },
+    close,
   };
+  dropped.register(host, close);
+  return host;
 }

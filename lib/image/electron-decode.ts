@@ -2,6 +2,7 @@
 import { createRequire } from 'node:module';
 import { imageSize } from 'image-size';
 import { VpsgError } from '../errors.js';
+import { orientationOfPng, upright } from './orientation.js';
 import { checkSize, type Pixels } from './pixels.js';
 import { type NativeImageLike, takeRaw } from './raw.js';
 
@@ -27,16 +28,17 @@ function headerOf(bytes: Uint8Array): Partial<ReturnType<typeof imageSize>> {
 /** Gives nothing if the image is left to sharp. */
 export async function decodeInElectron(name: string, bytes: Uint8Array): Promise<Pixels | undefined> {
   const decoder = nativeImage();
-  const { width, height, orientation = 1 } = headerOf(bytes);
-  if (decoder && width && height && orientation === 1) {
+  const { width, height, type, orientation = 1 } = headerOf(bytes);
+  if (decoder && width && height) {
     checkSize(name, { width, height });
     const image = decoder.createFromBuffer(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length));
     if (image.isEmpty()) throw new VpsgError('IMAGE_INVALID', `${name} cannot be decoded. It is cut short or damaged.`);
-    return takeRaw(image)?.();
+    const stored = await takeRaw(image)?.();
+    return stored && upright(stored, type === 'png' ? orientationOfPng(bytes) : orientation);
   }
   if (process.platform !== 'linux') return undefined;
   const advice = decoder
-    ? 'Use a PNG, a JPEG with no EXIF rotation, or raw pixels.'
+    ? 'Use a PNG, a JPEG or raw pixels.'
     : "Call vpsg or 'vpsg/electron' from the main process, or pass raw pixels.";
   throw new VpsgError('IMAGE_INVALID', `${name} cannot be decoded under Electron on Linux. ${advice}`);
 }

@@ -26,6 +26,9 @@ function takePicture(image: unknown): () => Promise<Pixels> {
       if (!header) throw new VpsgError('IMAGE_INVALID', 'A data URL must be in base64: data:image/png;base64,...');
       return takeEncoded(Buffer.from(text.slice(header.length), 'base64'));
     }
+    if (/^(iVBORw0KGgo|\/9j\/4)/.test(text)) {
+      throw new VpsgError('IMAGE_INVALID', 'The image is bare base64. Decode it, or put data:image/png;base64, first.');
+    }
     const file = path('image', image);
     return () => decode(file);
   }

@@ -40,9 +40,12 @@ export type ScreenGrab = Size & { byteWidth: number; bitsPerPixel?: number; colo
 type Unchecked = Partial<Record<string, unknown>>;
 
 export function bytesOf(value: unknown): Uint8Array | undefined {
-  if (types.isAnyArrayBuffer(value)) return new Uint8Array(value);
-  if (!types.isUint8Array(value) && !types.isUint8ClampedArray(value)) return undefined;
-  return new Uint8Array(value.buffer, value.byteOffset, value.byteLength);
+  if (!types.isAnyArrayBuffer(value) && !types.isUint8Array(value) && !types.isUint8ClampedArray(value))
+    return undefined;
+  if (value.byteLength === 0) return new Uint8Array(0); // one that was transferred allows no view
+  return types.isAnyArrayBuffer(value)
+    ? new Uint8Array(value)
+    : new Uint8Array(value.buffer, value.byteOffset, value.byteLength);
 }
 
 /** The widths that `count` pixels could have, if one scale takes both sides to within 1 of `points`. */

@@ -37,6 +37,13 @@ export function checkControlTokens({ addedTokens }: Tokenizer, model: string): v
   throw new VpsgError('MODEL_UNSUPPORTED', `${model} lacks Qwen's control tokens ${missing.join(' ')}.`);
 }
 
+/** Not an error, since a caller may write the target into the prompt itself. */
+export function promptWarnings({ system, user, answer, question }: Prompt): string[] {
+  return Object.entries({ user: system + user + answer, question: system + question })
+    .filter(([, whole]) => !whole.includes('{target}'))
+    .map(([part]) => `prompt.${part} has no {target}, so the model is not told the target.`);
+}
+
 /** Cuts a template at its added tokens, which become their ids. */
 function split(template: string, added: Map<string, number>): (string | number)[] {
   const present = [...added.keys()].filter((token) => token !== '' && template.includes(token));

@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
-import { copyFileSync, readFileSync } from 'node:fs';
+import { spawnSync } from 'node:child_process';
+import { copyFileSync, existsSync, openSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import sharp from 'sharp';
-import { fixture, node, readJson, scratch } from '../support/files.js';
+import { fixture, node, ROOT, readJson, scratch } from '../support/files.js';
 import { assertInside, PAGE, RED } from '../support/tiny.js';
 
 const vpsg = (...args) => node(['dist/cli/main.js', ...args]);
@@ -77,6 +78,20 @@ describe('vpsg locate', () => {
     assert.deepEqual(readFileSync(image), readFileSync(PAGE));
   });
 
+  it('warns of a prompt that leaves the target out', async () => {
+    assert.match((await locate('--prompt-user', 'Click {Target}')).stderr, /prompt.user has no \{target\}/);
+    assert.match((await locate('--prompt-question', 'Well?')).stderr, /prompt.question has no \{target\}/);
+    assert.doesNotMatch((await locate('--prompt-user', 'Click', '--prompt-system', '{target}')).stderr, /has no/);
+  });
+
+  it('exits with 2, not with "not there", if its output cannot be written', function () {
+    if (!existsSync('/dev/full')) this.skip();
+    const args = [join(ROOT, 'dist/cli/main.js'), 'locate', PAGE, RED.target, '--model=tiny', '--find'];
+    const stdio = ['ignore', openSync('/dev/full', 'w'), 'pipe'];
+    const { status, stderr } = spawnSync(process.execPath, args, { stdio });
+    assert.deepEqual([status, /could not be written: ENOSPC/.test(stderr)], [2, true]);
+  });
+
   it('explains itself with --help', async () => {
     for (const { code, stdout } of [await vpsg('--help'), await vpsg('locate', '-h')]) {
       assert.equal(code, 0);
@@ -95,6 +110,7 @@ describe('vpsg locate', () => {
     [() => locate('--out', 'marked.bmp'), /--out must be a .png/],
     [() => locate('--region', '1,2,3'), /--region must be x,y,width,height/],
     [() => locate('--model', 'qwen9'), /qwen9 is not one of qwen2.5-vl-3b/],
+    [() => locate('--zoom', 'fast'), /--zoom must be auto, or a number/],
     [() => locate('--fast'), /--fast/],
   ]) {
     it(`exits with 2 and one line: ${message.source}`, async () => {

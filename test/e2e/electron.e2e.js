@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { copyFileSync, cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createPackageWithOptions } from '@electron/asar';
+import sharp from 'sharp';
 import { random3b } from '../../bench/dist/weights.js';
 import { ROOT, readJson, scratch } from '../support/files.js';
 import { assertInside, PAGE, RED } from '../support/tiny.js';
@@ -31,7 +32,7 @@ describe('a packaged Electron app', () => {
   async function run(scenario, { app = asar, scale = 1 } = {}) {
     const flags = ['--no-sandbox', '--disable-gpu', '--disable-background-networking', `--user-data-dir=${scratch()}`];
     const env = { ...display(), VPSG_SCENARIO: JSON.stringify({ page: PAGE, ...scenario }) };
-    const args = [...flags, `--force-device-scale-factor=${scale}`, app];
+    const args = [...flags, '--js-flags=--expose-gc', `--force-device-scale-factor=${scale}`, app];
     const { stdout, stderr } = await exec(setting('VPSG_ELECTRON'), args, {
       env,
       timeout: 150_000,
@@ -87,6 +88,19 @@ describe('a packaged Electron app', () => {
     const { steps, ...rest } = await run({ name: 'abort' });
     assert.ok(steps > 0);
     assert.deepEqual(rest, { reason: 'enough', closed: 'CLOSED' });
+  });
+
+  it('shows a JPEG and a PNG with an EXIF orientation as a viewer does', async () => {
+    const files = ['jpg', 'png'].map((type) => join(scratch(), `turned.${type}`));
+    const sideways = await sharp(PAGE).rotate(270).toBuffer();
+    for (const file of files) await sharp(sideways).withMetadata({ orientation: 6 }).toFile(file);
+    for (const point of await run({ name: 'turned', files })) assertInside(point, RED.box);
+  });
+
+  it('ends the process of a locator that was dropped, and of no other', async () => {
+    const { left, ...point } = await run({ name: 'dropped' });
+    assert.equal(left, 1);
+    assertInside(point, RED.box);
   });
 
   it('replaces a process that died while idle', async () => assertInside(await run({ name: 'idleCrash' }), RED.box));

@@ -82,6 +82,21 @@ const scenarios = {
     return pointOf(await locator.locate(page, RED));
   },
 
+  async turned({ files }) {
+    const locator = await Locator.open({ model: 'tiny' });
+    return Promise.all(files.map((file) => locator.locate(file, RED, { zoom: 0 }).then(pointOf)));
+  },
+
+  async dropped({ page }) {
+    const kept = await Locator.open({ model: 'tiny' });
+    await Locator.open({ model: 'tiny' }).then(() => {});
+    for (let tries = 0; tries < 100 && engines().length > 1; tries++) {
+      await sleep(100);
+      gc();
+    }
+    return { left: engines().length, ...pointOf(await kept.locate(page, RED)) };
+  },
+
   async abort({ page }) {
     const locator = await Locator.open({ model: 'tiny', maxImageTokens: 1196 });
     const controller = new AbortController();

@@ -11,6 +11,12 @@ const png = readFileSync(PAGE);
 const rgb = await sharp(png).removeAlpha().raw().toBuffer();
 const raw = { data: rgb, width: 1280, height: 720, format: 'rgb' };
 
+function transferred() {
+  const bytes = new Uint8Array(3);
+  structuredClone(bytes, { transfer: [bytes.buffer] });
+  return bytes;
+}
+
 function file(content) {
   const path = join(scratch(), 'screen.png');
   writeFileSync(path, content);
@@ -88,6 +94,7 @@ describe('an image', () => {
       ['a text file', () => file('hello'), 'IMAGE_INVALID', /screen.png cannot be decoded/],
       ['half a PNG', () => png.subarray(0, png.length / 2), 'IMAGE_INVALID', /cannot be decoded/],
       ['a data URL of text', () => 'data:text/plain,hello', 'IMAGE_INVALID', /must be in base64/],
+      ['bare base64', () => png.toString('base64'), 'IMAGE_INVALID', /bare base64/],
       ['no bytes', () => new Uint8Array(), 'IMAGE_INVALID', /is empty/],
       ['a PNG of too many pixels', () => claiming(10_001, 10_000), 'IMAGE_TOO_LARGE', /10001x10000.*100 million/],
       ['a PNG with too long a side', () => claiming(65_536, 1), 'IMAGE_TOO_LARGE', /65535/],
@@ -106,6 +113,7 @@ describe('an image', () => {
       ['0x0', flat(0, 0), 'RangeError', /image.width must be between 1/],
       ['half a pixel', { ...raw, height: 719.5 }, 'RangeError', /image.height must be a whole number/],
       ['a short buffer', { ...raw, data: rgb.subarray(1) }, 'RangeError', /2764800 bytes long.*got 2764799/],
+      ['a transferred buffer', { ...raw, data: transferred() }, 'RangeError', /^image.data .*got 0/],
       ['four channels', { ...flat(4, 1), width: 3 }, 'RangeError', /9 bytes long/],
       ['a short stride', { ...raw, stride: 1280 }, 'RangeError', /image.stride/],
       ['an unknown format', { ...raw, format: 'yuv' }, 'RangeError', /image.format/],

@@ -1,0 +1,28 @@
+import assert from 'node:assert/strict';
+import sharp from 'sharp';
+import { orientationOfPng, upright } from '../../dist/image/orientation.js';
+import { fc } from '../support/property.js';
+
+const [width, height] = [5, 3];
+const data = Uint8Array.from({ length: 3 * width * height }, (_, i) => i);
+const stored = () => sharp(data, { raw: { width, height, channels: 3 } }).png();
+
+describe('EXIF orientation', () => {
+  for (const orientation of [1, 2, 3, 4, 5, 6, 7, 8]) {
+    it(`${orientation} is read from a PNG and applied as sharp applies it`, async () => {
+      const png = await stored().withMetadata({ orientation }).toBuffer();
+      const { data: shown, info } = await sharp(png).autoOrient().raw().toBuffer({ resolveWithObject: true });
+      assert.deepEqual(upright({ data, width, height, stride: 3 * width }, orientationOfPng(png)), {
+        data: new Uint8Array(shown),
+        width: info.width,
+        height: info.height,
+        stride: 3 * info.width,
+      });
+    });
+  }
+
+  it('is 1 where a PNG has none, or is cut short anywhere', async () => {
+    const png = await stored().toBuffer();
+    fc.assert(fc.property(fc.nat(png.length), (length) => orientationOfPng(png.subarray(0, length)) === 1));
+  });
+});
