@@ -14,7 +14,8 @@ defaults:
     shell: bash -el {0} # a login shell, which activates the conda environment
 
 env:
-  VULKAN_PACKAGES: shaderc libvulkan-headers libvulkan-loader spirv-headers
+  # Pinned as a set: a newer glslang emits capabilities that this spirv-tools rejects.
+  VULKAN_PACKAGES: shaderc=2026.2 glslang=16.3 spirv-tools=2026.2 spirv-headers=1.4.350 libvulkan-headers libvulkan-loader
 
 jobs:
   build:
