@@ -76,7 +76,7 @@ describe('the packed package', () => {
     writeFileSync(join(cuda, 'prebuilds/libggml-cuda.so'), 'no library'.repeat(99));
     for (const [installed, reason] of [
       [version, /did not load.*libggml-cuda.so/],
-      ['0.0.0', /is version 0.0.0. Run `npm install/],
+      ['0.0.0', new RegExp(`is version 0.0.0. Install ${CUDA}@${version} beside vpsg`)],
     ]) {
       writeFileSync(join(cuda, 'package.json'), JSON.stringify({ name: CUDA, version: installed }));
       const { device } = JSON.parse((await vpsg(folder, 'doctor', '--json')).stdout);
