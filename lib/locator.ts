@@ -9,6 +9,7 @@ import { type ImageInput, takeImage } from './image/input.js';
 import { warningsAbout } from './image/warnings.js';
 import type { Location } from './location.js';
 import { type Call, Look } from './look.js';
+import { promptOf } from './models/profiles.js';
 import { promptWarnings } from './models/prompt.js';
 import { type OpenOptions, openSettings } from './open-options.js';
 import { type LocateOptions, type LocateSettings, locateSettings, targetOf, targetsOf } from './options.js';
@@ -140,7 +141,7 @@ export class Locator {
       const stopwatch = new Stopwatch();
       const frame = await take();
       if (opening.onWarning) {
-        const prompt = { ...profile.prompt, ...settings.prompt };
+        const prompt = promptOf(profile, settings.prompt);
         for (const warning of [...warningsAbout(frame.pixels), ...promptWarnings(prompt)]) opening.onWarning(warning);
       }
       try {

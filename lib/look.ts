@@ -9,7 +9,7 @@ import type { Answer, Guidance } from './guidance/types.js';
 import type { Area, Frame } from './image/frame.js';
 import { type Point, type Rectangle, type Size, viewOf } from './image/geometry.js';
 import type { View } from './image/view.js';
-import type { Profile } from './models/profiles.js';
+import { type Profile, promptOf } from './models/profiles.js';
 import { type Prompt, type Turns, tokenizePrompt } from './models/prompt.js';
 import type { LocateSettings } from './options.js';
 import { untilAborted } from './queue.js';
@@ -45,7 +45,7 @@ export class Look {
   ) {
     this.range = call.profile.range ?? { width: view.width, height: view.height };
     this.scale = { x: window.width / this.range.width, y: window.height / this.range.height };
-    this.prompt = { ...call.profile.prompt, ...call.settings.prompt };
+    this.prompt = promptOf(call.profile, call.settings.prompt);
   }
 
   /** Every window is shown at the size of the whole area's view. */

@@ -21,6 +21,7 @@ import { Subject } from '../eval/subject.js';
 import { conventionDoubt, findingsOf } from '../eval/summary.js';
 import { checkImages, Trial } from '../eval/trial.js';
 import { catalogueName } from '../models/catalogue.js';
+import { promptOf } from '../models/profiles.js';
 import { locateSettings } from '../options.js';
 import { tableText } from '../table.js';
 import {
@@ -118,7 +119,7 @@ async function run(command: 'eval' | 'bias', files: string[], flags: Flags, desi
       weights: await subject.weights(),
       maxImageTokens: profile.maxImageTokens,
       exactWeights: opened.exactWeights,
-      prompt: { ...prompt, digest: digestOf({ ...profile.prompt, ...prompt }) },
+      prompt: { ...prompt, digest: digestOf(promptOf(profile, prompt)) },
       ...design(all, profile.guided),
       cases: { count: all.length, digest: digestOf(all.map(({ key }) => key)) },
     };

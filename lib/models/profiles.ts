@@ -64,3 +64,7 @@ export const QWEN_2_5_VL: Profile = {
 
 /** Nobody has measured guidance on it. */
 export const QWEN_3_VL: Profile = { ...QWEN_2_5_VL, cell: 32, range: { width: 1000, height: 1000 }, guided: false };
+
+export function promptOf(profile: Profile, own: Partial<Prompt>): Prompt {
+  return { ...profile.prompt, ...own };
+}
