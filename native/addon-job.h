@@ -16,6 +16,7 @@
 #include "backends.h"
 #include "error.h"
 #include "gguf-header.h"
+#include "probe.h"
 
 namespace vpsg {
 
@@ -77,6 +78,18 @@ inline Napi::Value toJs(Napi::Env env, const std::vector<DeviceReport>& reports)
     object.Set("totalBytes", toJs(env, report.totalBytes));
     object.Set("log", report.log);
     object.Set("cudaVersion", report.cudaVersion);
+    array.Set(array.Length(), object);
+  }
+  return array;
+}
+
+inline Napi::Value toJs(Napi::Env env, const std::vector<Comparison>& comparisons) {
+  Napi::Array array = Napi::Array::New(env);
+  for (const Comparison& comparison : comparisons) {
+    Napi::Object object = Napi::Object::New(env);
+    object.Set("operation", comparison.operation);
+    object.Set("rmsError", comparison.rmsError);
+    object.Set("maxError", comparison.maxError);
     array.Set(array.Length(), object);
   }
   return array;

@@ -11,6 +11,7 @@
 #include "backends.h"
 #include "engine.h"
 #include "formats.h"
+#include "probe.h"
 #include "system.h"
 
 namespace vpsg {
@@ -255,15 +256,22 @@ Napi::Value ggufHeaderJob(const Napi::CallbackInfo& info) {
 
 Napi::Value cpuFeaturesJob(const Napi::CallbackInfo& info) {
   return runJob(info.Env(), [folders = toTexts(info[0])] {
-    loadBackends(folders);
+    loadCpuBackend(folders);
     return cpuFeatures();
   });
 }
 
 Napi::Value devicesJob(const Napi::CallbackInfo& info) {
   return runJob(info.Env(), [folders = toTexts(info[0])] {
-    loadBackends(folders);
+    loadAllBackends(folders);
     return reportDevices();
+  });
+}
+
+Napi::Value probeJob(const Napi::CallbackInfo& info) {
+  return runJob(info.Env(), [folders = toTexts(info[0]), id = toText(info[1])] {
+    loadAllBackends(folders);
+    return compareWithCpu(findDevice(id));
   });
 }
 
@@ -273,6 +281,7 @@ Napi::Object init(Napi::Env env, Napi::Object exports) {
   exports.Set("readGgufHeader", Napi::Function::New(env, ggufHeaderJob));
   exports.Set("cpuFeatures", Napi::Function::New(env, cpuFeaturesJob));
   exports.Set("devices", Napi::Function::New(env, devicesJob));
+  exports.Set("compareWithCpu", Napi::Function::New(env, probeJob));
   exports.Set("convertToRgb", Napi::Function::New(env, convertJob));
   exports.Set("physicalCores", physicalCores());
   return exports;

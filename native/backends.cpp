@@ -1,5 +1,6 @@
 #include "backends.h"
 
+#include <cstdlib>
 #include <filesystem>
 #include <map>
 #include <mutex>
@@ -16,7 +17,7 @@ namespace {
 constexpr std::pair<const char*, const char*> kBackends[] = {
     {"cuda", "CUDA"}, {"metal", "MTL"}, {"vulkan", "Vulkan"}, {"cpu", "CPU"}};
 
-// Written once, with the registry.
+// These are written while the modules load, and read only after all have.
 std::map<std::string, std::string> problems;  // by our name
 std::string loadingLog;
 
@@ -30,19 +31,16 @@ std::string moduleIn(const std::string& folder, const std::string& backend) {
 
 // A module that fails in a folder's search does so in silence. ggml_backend_load would say why, but not on Windows,
 // where it also reads the path in the system's code page.
-void loadFolder(const std::string& folder) {
-  const Transcript transcript(loadingLog);
+void loadGpuModule(const std::string& folder, const char* ours, const char* theirs) {
+  const std::string module = moduleIn(folder, ours);
+  std::error_code ignored;
+  if (!std::filesystem::exists(std::filesystem::u8path(module), ignored)) return;
   const LoggedErrors searching;
-  ggml_backend_load_all_from_path(folder.c_str());
-  for (const auto& [ours, theirs] : kBackends) {
-    const std::string module = moduleIn(folder, ours);
-    std::error_code ignored;
-    if (!std::filesystem::exists(std::filesystem::u8path(module), ignored)) continue;
-    const std::string refusal = ggml_backend_reg_by_name(theirs) ? "" : whyUnloadable(module);
-    const std::string cause = refusal.empty() ? searching.cause() : refusal;
-    problems[ours] =
-        (refusal.empty() ? "it found no card" : "its module did not load") + (cause.empty() ? "" : " (" + cause + ")");
-  }
+  ggml_backend_load_named(ours, folder.c_str());
+  const std::string refusal = ggml_backend_reg_by_name(theirs) ? "" : whyUnloadable(module);
+  const std::string cause = refusal.empty() ? searching.cause() : refusal;
+  problems[ours] =
+      (refusal.empty() ? "it found no card" : "its module did not load") + (cause.empty() ? "" : " (" + cause + ")");
 }
 
 DeviceReport describe(const char* backend, ggml_backend_dev_t device) {
@@ -64,11 +62,11 @@ DeviceReport describe(const char* backend, ggml_backend_dev_t device) {
 
 }  // namespace
 
-void loadBackends(const std::vector<std::string>& folders) {
-  // ggml's registry has no lock, so it is written once and only read after that.
+void loadCpuBackend(const std::vector<std::string>& folders) {
   static std::once_flag once;
   std::call_once(once, [&] {
-    for (const std::string& folder : folders) loadFolder(folder);
+    const Transcript transcript(loadingLog);
+    ggml_backend_load_named("cpu", folders.at(0).c_str());
     // With no back end loaded, this would search the working directory for one.
     if (ggml_backend_reg_count() > 0) llama_backend_init();
   });
@@ -76,6 +74,21 @@ void loadBackends(const std::vector<std::string>& folders) {
     throw Error("ENGINE_UNAVAILABLE", "No CPU back end in " + folders.at(0) +
                                           " runs on this processor. Build vpsg on this machine with `npm run build`.");
   }
+}
+
+void loadAllBackends(const std::vector<std::string>& folders) {
+  loadCpuBackend(folders);
+  static std::once_flag once;
+  std::call_once(once, [&] {
+    const Transcript transcript(loadingLog);
+    // This is ggml's own way to add a module from elsewhere. It comes first, so that it can stand in for one of ours.
+    if (const char* path = std::getenv("GGML_BACKEND_PATH")) ggml_backend_load(path);
+    for (const std::string& folder : folders) {
+      for (const auto& [ours, theirs] : kBackends) {
+        if (!ggml_backend_reg_by_name(theirs)) loadGpuModule(folder, ours, theirs);
+      }
+    }
+  });
 }
 
 std::vector<DeviceReport> reportDevices() {
@@ -95,14 +108,6 @@ ggml_backend_dev_t findDevice(const std::string& id) {
   ggml_backend_dev_t device = ggml_backend_dev_by_name(id.c_str());
   if (!device) throw Error("DEVICE_UNAVAILABLE", "There is no device " + id + ".");
   return device;
-}
-
-ggml_backend_buffer_type_t packingBufferType(ggml_backend_dev_t device) {
-  if (!isCpu(device)) return nullptr;
-  const auto extras = reinterpret_cast<ggml_backend_dev_get_extra_bufts_t>(
-      ggml_backend_reg_get_proc_address(ggml_backend_dev_backend_reg(device), "ggml_backend_dev_get_extra_bufts"));
-  ggml_backend_buffer_type_t first = *extras(device);
-  return first && ggml_backend_buft_name(first) == std::string("VPSG") ? first : nullptr;
 }
 
 std::vector<std::string> cpuFeatures() {

@@ -20,10 +20,12 @@ struct DeviceReport {
   int cudaVersion = 0;  // see cudaDriverVersion
 };
 
-// Loads the back-end modules in `folders`, once a process. Safe on any thread.
-void loadBackends(const std::vector<std::string>& folders);
+// Each loads its modules from `folders`, once a process, and is safe on any thread. A GPU's module wakes its driver and
+// may compile shaders, so those who run on the CPU do not load any.
+void loadCpuBackend(const std::vector<std::string>& folders);
+void loadAllBackends(const std::vector<std::string>& folders);
 
-// Leaves out the back ends that have no module in those folders.
+// Call it after loadAllBackends. It leaves out the back ends that have no module in those folders.
 std::vector<DeviceReport> reportDevices();
 
 // The registry owns the device.
@@ -33,15 +35,17 @@ inline bool isCpu(ggml_backend_dev_t device) {
   return ggml_backend_dev_type(device) == GGML_BACKEND_DEVICE_TYPE_CPU;
 }
 
+// `name` is ggml's, such as "CUDA" or "MTL".
+inline bool hasBackend(ggml_backend_dev_t device, const std::string& name) {
+  return ggml_backend_reg_name(ggml_backend_dev_backend_reg(device)) == name;
+}
+
 inline size_t freeBytes(ggml_backend_dev_t device) {
   size_t free = 0;
   size_t total = 0;
   ggml_backend_dev_memory(device, &free, &total);
   return free;
 }
-
-// The buffer type of native/kernels, if `device` is a CPU that has them.
-ggml_backend_buffer_type_t packingBufferType(ggml_backend_dev_t device);
 
 // What the loaded CPU variant was compiled for, such as "AVX2".
 std::vector<std::string> cpuFeatures();

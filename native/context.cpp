@@ -95,6 +95,7 @@ void Context::decode(const std::vector<Input>& inputs, const Batch& batch, bool 
   llama_synchronize(get());
   throwIfStopped(stop_);
   if (status != 0) errors.raise("ENGINE_FAILED", "The model failed with status " + std::to_string(status));
+  if (errors.any()) errors.raise("ENGINE_FAILED", "The device failed");
 }
 
 std::vector<float> Context::feed(const std::vector<Input>& inputs, const Tokens& wanted, size_t together,

@@ -1,32 +1,40 @@
 #include "encoder.h"
 
+#include <algorithm>
+#include <string>
+#include <vector>
+
 #include "backends.h"
-#include "ggml-cpp.h"
+#include "packing.h"
 
 namespace vpsg {
 namespace {
 
-// Packing rounds a projector to 8 bits. That is lost in the error of a model with fewer, and adds little to a projector
-// that has them already. But who pairs floats with a finer model has chosen precision, and it would double the error.
-bool mayPack(const Settings& settings, const llama_model* model) {
-  if (settings.exactWeights) return false;
-  if (llama_model_size(model) < llama_model_n_params(model)) return true;
-  const gguf_context_ptr file(gguf_init_from_file(settings.projector.c_str(), {/*no_alloc=*/true, /*ctx=*/nullptr}));
-  for (int64_t i = 0; file && i < gguf_get_n_tensors(file.get()); i++) {
-    if (ggml_is_quantized(gguf_get_tensor_type(file.get(), i))) return true;
-  }
-  return false;
-}
+// An upper bound on what CUDA takes in mid-graph: cuBLAS's workspace, a matrix converted to halves, and for each token
+// its four patches of the widest activation, converted too. The widest of any Qwen has 4,304 values.
+constexpr size_t kScratchBytes = size_t{128} << 20;
+constexpr size_t kScratchBytesPerToken = size_t{64} << 10;
 
 }  // namespace
 
 Encoder::Encoder(const Settings& settings, const llama_model* model, ggml_backend_dev_t device, Store& store,
                  Reducer& reducer, StopFlag& stop)
-    : store_(store), reducer_(reducer), stop_(stop), width_(llama_model_n_embd_inp(model)), pacer_(stop) {
+    : device_(device),
+      store_(store),
+      reducer_(reducer),
+      stop_(stop),
+      width_(llama_model_n_embd_inp(model)),
+      pacer_(stop) {
   mtmd_context_params params = mtmd_context_params_default();
   params.use_gpu = !isCpu(device);
   params.device = device;
-  params.block_buft = mayPack(settings, model) ? packingBufferType(device) : nullptr;
+  const Packing packing = packingFor(settings, model, device);
+  std::vector<const char*> names;
+  for (const std::string& name : packing.matrices) names.push_back(name.c_str());
+  names.push_back(nullptr);
+  params.packed_buft = packing.bufferType;
+  params.packed_names = names.data();
+  params.kv_as_f32 = packing.roundsKeys;
   if (!settings.flashAttention) params.flash_attn_type = LLAMA_FLASH_ATTN_TYPE_DISABLED;
   params.print_timings = false;
   params.n_threads = settings.threads;
@@ -44,14 +52,34 @@ Encoder::Encoder(const Settings& settings, const llama_model* model, ggml_backen
   if (!context_) errors.raise("MODEL_INVALID", settings.projector + " cannot be loaded");
 }
 
+// CUDA's pool of scratch memory grows in mid-graph, and ends the process if it cannot: see ggml_cuda_pool_vmm::alloc.
+// It never shrinks, so only a view that is larger than any before needs the check.
+void Encoder::requireScratch(const Pixels& view, int cells) {
+  if (!hasBackend(device_, "CUDA") || cells <= largestView_) return;
+  const size_t needed = kScratchBytes + kScratchBytesPerToken * (cells - largestView_);
+  const auto fits = [&] {
+    // With no pixels this only allocates the graph, so that what is free afterwards is left for the pool.
+    return mtmd_encode_rgb(context_.get(), nullptr, view.width, view.height, nullptr, nullptr) &&
+           freeBytes(device_) >= needed;
+  };
+  if (fits()) return;
+  store_.shrinkTo(0);
+  if (fits()) return;
+  throw Error("OUT_OF_MEMORY", "The card has too little free memory to encode a view of " + std::to_string(cells) +
+                                   " tokens. Lower maxImageTokens, close other programs that use it, or take a "
+                                   "smaller model.");
+}
+
 Embeddings Encoder::encode(const Pixels& view, Grid grid, const Permutation& permutation) {
   require(grid.isPermutedBy(permutation), "a permutation of the image's cells");
   mtmd_set_cells(context_.get(), permutation.data(), permutation.size());
+  requireScratch(view, grid.cells());
   const LoggedErrors errors;
   pacer_.begin();
   const ggml_tensor* output = mtmd_encode_rgb(context_.get(), view.data, view.width, view.height, isStopped, &stop_);
   throwIfStopped(stop_);
-  if (!output) errors.raise("ENGINE_FAILED", "The image could not be encoded");
+  if (!output || errors.any()) errors.raise("ENGINE_FAILED", "The image could not be encoded");
+  largestView_ = std::max(largestView_, grid.cells());
   require(ggml_nelements(output) == width_ * grid.cells(), "a projector that is as wide as the model");
   if (!reducer_.isFinite(output)) {
     throw Error("NOT_FINITE",

@@ -28,12 +28,16 @@ class Encoder {
   Embeddings encode(const Pixels& view, Grid grid, const Permutation& permutation);
 
  private:
+  void requireScratch(const Pixels& view, int cells);
+
+  const ggml_backend_dev_t device_;
   Store& store_;
   Reducer& reducer_;
   StopFlag& stop_;
   const int64_t width_;
   Pacer pacer_;
   mtmd::context_ptr context_;
+  int largestView_ = 0;  // in tokens, of those that have been encoded
 };
 
 }  // namespace vpsg

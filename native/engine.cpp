@@ -1,12 +1,14 @@
 #include "engine.h"
 
 #include "backends.h"
+#include "packing.h"
 
 namespace vpsg {
 namespace {
 
 ggml_backend_dev_t deviceFor(const Settings& settings) {
-  loadBackends(settings.backends);
+  loadCpuBackend(settings.backends);
+  if (settings.device != "CPU") loadAllBackends(settings.backends);
   return findDevice(settings.device);
 }
 
@@ -15,7 +17,7 @@ llama_model_ptr loadModel(const Settings& settings, ggml_backend_dev_t device, S
   llama_model_params params = llama_model_default_params();
   params.devices = gpus;
   params.n_gpu_layers = isCpu(device) ? 0 : -1;
-  if (packingBufferType(device)) params.use_extra_bufts = !settings.exactWeights;
+  if (ourBufferType(device)) params.use_extra_bufts = !settings.exactWeights;
   // Read, never mapped: a mapped file that shrinks, or whose disk is unplugged, ends the process with SIGBUS.
   params.load_mode = LLAMA_LOAD_MODE_NONE;
   params.progress_callback = [](float, void* flag) { return !*static_cast<StopFlag*>(flag); };

@@ -22,20 +22,27 @@ void onLog(ggml_log_level level, const char* text, void*) {
 
 // llama.cpp catches its own failed allocations, and tells of them only in its log. MSVC says "bad allocation".
 bool tellsOfMemory(const std::string& log) {
-  for (const char* words : {"failed to allocate", "unable to allocate", "insufficient memory", "out of memory",
-                            "bad_alloc", "bad allocation", "ErrorOutOfDeviceMemory", "ErrorOutOfHostMemory"}) {
+  for (const char* words :
+       {"failed to allocate", "unable to allocate", "insufficient memory", "out of memory", "bad_alloc",
+        "bad allocation", "ErrorOutOfDeviceMemory", "ErrorOutOfHostMemory", "ErrorOutOfMemory"}) {
     if (log.find(words) != std::string::npos) return true;
   }
   return false;
 }
 
+// The first line is the cause; the rest are its callers giving up.
+std::string firstLogged() {
+  return logged.substr(0, logged.find('\n')).substr(0, kLongestLog);
+}
+
+// ggml_cuda_error logs its reason and then aborts with the bare words "CUDA error", so the log is told too.
 void onAbort(const char* message) {
-  if (assertionsThrow) {
-    // The message starts with the path of the source file on the machine that built it.
-    const std::string text = message;
-    throw std::runtime_error(text.substr(text.find_last_of("/\\", text.find(": ")) + 1));
-  }
-  std::fprintf(stderr, "%s\n", message);
+  // The message starts with the path of the source file on the machine that built it.
+  std::string text = message;
+  text.erase(0, text.find_last_of("/\\", text.find(": ")) + 1);
+  if (!logged.empty()) text += " (" + firstLogged() + ")";
+  if (assertionsThrow) throw std::runtime_error(text);
+  std::fprintf(stderr, "%s\n", text.c_str());
 }
 
 }  // namespace
@@ -49,6 +56,7 @@ void throwIfStopped(const StopFlag& stop) {
 }
 
 void captureLogs() {
+  logged.clear();  // An earlier job on this thread must not be given as the cause of an abort.
   static std::mutex turn;
   const std::lock_guard<std::mutex> lock(turn);
   // ggml's library outlives an addon that a worker has unloaded, so its hook alone does not tell.
@@ -63,9 +71,12 @@ LoggedErrors::LoggedErrors() {
   logged.clear();
 }
 
-// The first line is the cause; the rest are its callers giving up.
+bool LoggedErrors::any() const {
+  return !logged.empty();
+}
+
 std::string LoggedErrors::cause() const {
-  return logged.substr(0, logged.find('\n')).substr(0, kLongestLog);
+  return firstLogged();
 }
 
 void LoggedErrors::raise(const char* code, const std::string& what) const {

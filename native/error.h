@@ -34,6 +34,9 @@ void captureLogs();
 class LoggedErrors {
  public:
   LoggedErrors();
+  // Metal tells of a failed command buffer only in the log, and the call still reports success: see
+  // ggml_metal_synchronize. So whoever has waited for a device asks this, besides looking at the status.
+  bool any() const;
   std::string cause() const;
   // With OUT_OF_MEMORY in place of `code`, if that was the cause.
   [[noreturn]] void raise(const char* code, const std::string& what) const;

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <functional>
 #include <vector>
 
-#include "ggml-cpp.h"
+#include "runner.h"
 #include "vocabulary.h"
 
 namespace vpsg {
@@ -11,17 +10,14 @@ namespace vpsg {
 // Boils a large tensor down where it lies, so that only the few numbers that are wanted come back from the device.
 class Reducer {
  public:
-  Reducer(ggml_backend_dev_t device, int threads);
+  Reducer(ggml_backend_dev_t device, int threads) : runner_(device, threads) {}
 
   // From [rows, vocabulary] to [rows, wanted]. A row that holds NaN or infinity gives NaN.
   std::vector<float> logProbs(const ggml_tensor* logits, const Tokens& wanted);
   bool isFinite(const ggml_tensor* matrix);
 
  private:
-  std::vector<float> compute(ggml_context* context, ggml_tensor* result, const std::function<void()>& setInputs);
-
-  std::vector<ggml_backend_ptr> backends_;  // the device, and last the CPU for what the device cannot do
-  ggml_backend_sched_ptr scheduler_;
+  GraphRunner runner_;
 };
 
 }  // namespace vpsg

@@ -1,6 +1,7 @@
 #include "store.h"
 
 #include <algorithm>
+#include <cstdint>
 #include <new>
 #include <utility>
 
@@ -69,21 +70,31 @@ std::shared_ptr<Block> Store::keep(const std::vector<Span>& spans) {
   return block;
 }
 
-bool Store::makeRoom(size_t bytes) {
-  if (isCpu(device_) || bytes > ggml_backend_buft_get_max_size(ggml_backend_dev_buffer_type(device_))) return false;
+size_t Store::bytesOnDevice() {
   onDevice_.remove_if([](const std::weak_ptr<Block>& block) { return block.expired(); });
   size_t held = 0;
   for (const std::weak_ptr<Block>& block : onDevice_) held += block.lock()->span().size;
-  // The rest stays free for a larger view's graphs, and for other programs.
-  const size_t most = std::min(mostOnDevice_, (freeBytes(device_) + held) / 4);
-  if (bytes > most) return false;
-  for (; held + bytes > most; onDevice_.pop_front()) {
+  return held;
+}
+
+void Store::shrinkTo(size_t bytes) {
+  for (size_t held = bytesOnDevice(); held > bytes; onDevice_.pop_front()) {
     Block& oldest = *onDevice_.front().lock();
     Block moved = onHost(oldest.span().size);
     moved.gather({oldest.span()});
     oldest = std::move(moved);
     held -= oldest.span().size;
   }
+}
+
+bool Store::makeRoom(size_t bytes) {
+  if (isCpu(device_) || bytes > ggml_backend_buft_get_max_size(ggml_backend_dev_buffer_type(device_))) return false;
+  // Three quarters stay free for a larger view's graphs, and for other programs. But Metal's memory is the host's, so a
+  // move frees none. What it calls free is only an allowance less our own use: see ggml_metal_device_get_memory.
+  const size_t share = hasBackend(device_, "MTL") ? SIZE_MAX : (freeBytes(device_) + bytesOnDevice()) / 4;
+  const size_t most = std::min(mostOnDevice_, share);
+  if (bytes > most) return false;
+  shrinkTo(most - bytes);
   return true;
 }
 

@@ -28,7 +28,7 @@ class Block {
  public:
   explicit Block(ggml_backend_buffer_ptr buffer, size_t size);
 
-  // Where it is until the store's next `keep`.
+  // Where it is until the store's next `keep` or `shrinkTo`.
   Span span() const;
   // The spans lie end to end in the block.
   void gather(const std::vector<Span>& from) { copy(from, true); }
@@ -47,8 +47,11 @@ class Store {
 
   // A copy of `spans`, end to end. Older blocks move to the host if the device needs their room.
   std::shared_ptr<Block> keep(const std::vector<Span>& spans);
+  // Moves the oldest blocks to the host, until the rest take at most `bytes` of the device.
+  void shrinkTo(size_t bytes);
 
  private:
+  size_t bytesOnDevice();
   bool makeRoom(size_t bytes);
 
   const ggml_backend_dev_t device_;

@@ -38,6 +38,18 @@ function roomFor(weightBytes: number): number {
   return 1.25 * weightBytes + 2 ** 28;
 }
 
+function shortageOf({ name, freeBytes }: DeviceReport, weightBytes: number): string | undefined {
+  const needed = roomFor(weightBytes);
+  if (freeBytes >= needed) return undefined;
+  return `${name} has ${gigabytes(freeBytes)} free, and the model needs ${gigabytes(needed)}`;
+}
+
+/** What Metal calls free is the system's advice, which may be exceeded: see ggml_metal_device_get_memory. */
+export function memoryWarning(device: DeviceReport, weightBytes: number): string | undefined {
+  const shortage = device.backend === 'metal' && shortageOf(device, weightBytes);
+  return shortage ? `${shortage}. It may be slow, or run out of memory: a smaller model would help.` : undefined;
+}
+
 /** A card is fastest on large batches. Where memory is the host's, they would raise the process's peak. */
 export function batchSizeFor({ backend, discrete, freeBytes }: DeviceReport, weightBytes: number): number {
   // A token of the 7B shape needs about 0.3 MB, so this takes at most a sixth of what is spare.
@@ -58,7 +70,6 @@ export function rankDevices(
   { platform = '', cudaProblem, cudaBuild }: Installation = {},
 ): Ranking {
   const ranking: Ranking = { usable: [], passedOver: [] };
-  const needed = roomFor(weightBytes);
   for (const backend of BEST_FIRST) {
     const passOver = (reason: string): number => ranking.passedOver.push({ backend, reason });
     const found = reports
@@ -68,14 +79,12 @@ export function rankDevices(
     else if (found.length === 0) passOver(whyMissing(backend, cudaProblem));
     else {
       for (const report of found) {
-        // A device that was named gets its try, and the CPU is the last resort.
-        const cramped = wanted === 'auto' && backend !== 'cpu' && report.freeBytes < needed;
-        const { name, freeBytes } = report;
+        // A device that was named gets its try. The CPU is the last resort, and has the same memory as Metal.
+        const mayBeFull = wanted === 'auto' && backend !== 'cpu' && backend !== 'metal';
         const doubt = wanted === 'auto' && whyUntrusted(report, platform);
-        const problem = report.problem || whyDriverIsTooOld(report, cudaBuild) || doubt;
+        const shortage = mayBeFull && shortageOf(report, weightBytes);
+        const problem = report.problem || whyDriverIsTooOld(report, cudaBuild) || doubt || shortage;
         if (problem) passOver(problem);
-        else if (cramped)
-          passOver(`${name} has ${gigabytes(freeBytes)} free, and the model needs ${gigabytes(needed)}`);
         else ranking.usable.push(report);
       }
     }

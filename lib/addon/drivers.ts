@@ -26,7 +26,7 @@ function dotted(cudaVersion: number): string {
 export function driverOf(report: DeviceReport): string | undefined {
   const { backend, cudaVersion, log } = report;
   if (backend === 'cpu') return /loaded CPU backend from .*ggml-cpu-(.+)\.(?:so|dll)$/m.exec(log)?.[1];
-  if (backend === 'vulkan') return loggedOf(report, (index) => `^ggml_vulkan: ${index} = .* \\((.+)\\) \\| uma`);
+  if (backend === 'vulkan') return loggedOf(report, (index) => `^ggml_vulkan: ${index} has the driver (.+)$`);
   if (backend === 'cuda' && cudaVersion) return `CUDA ${dotted(cudaVersion)}, capability ${capabilityOf(report)}`;
   return undefined;
 }

@@ -1,10 +1,19 @@
 import { binding } from './binding.js';
-import type { DeviceReport, GgufHeader, NativeEngine } from './surface.js';
+import type { Addon, NativeEngine } from './surface.js';
+
+/** What the calls of a host reject with, once its process has ended. */
+export interface HostExit {
+  code: 'ENGINE_CRASHED';
+  message: string;
+  exitCode: number;
+  /** The end of its stderr. */
+  lastWords: string;
+}
 
 /** Where llama.cpp runs for one locator: here, or in another process (lib/electron). */
-export interface Host extends Omit<NativeEngine, 'destroy'> {
-  readGgufHeader(path: string): Promise<GgufHeader>;
-  devices(backends: string[]): Promise<DeviceReport[]>;
+export interface Host
+  extends Omit<NativeEngine, 'destroy'>,
+    Pick<Addon, 'readGgufHeader' | 'devices' | 'compareWithCpu'> {
   /** Whether its process has ended. */
   isGone?(): boolean;
   /** Ends its process. */
@@ -22,10 +31,10 @@ process.on('exit', () => {
 });
 
 export function hostInProcess(): Host {
-  const { Engine, readGgufHeader, devices } = binding().addon;
+  const { Engine, readGgufHeader, devices, compareWithCpu } = binding().addon;
   const engine = new Engine();
   const weak = new WeakRef(engine);
   engines.add(weak);
   collected.register(engine, weak);
-  return Object.assign(engine, { readGgufHeader, devices });
+  return Object.assign(engine, { readGgufHeader, devices, compareWithCpu });
 }

@@ -18,6 +18,13 @@ export interface DeviceReport {
   cudaVersion: number;
 }
 
+/** How far a device's results lie from the CPU's, over the root mean square of the CPU's. NaN if one is not finite. */
+export interface Comparison {
+  operation: string;
+  rmsError: number;
+  maxError: number;
+}
+
 export interface EngineSettings {
   /** The folders of the back-end modules. The first call in a process decides. */
   backends: string[];
@@ -121,6 +128,8 @@ export interface Addon {
   ): Promise<Uint8Array>;
   readGgufHeader(path: string): Promise<GgufHeader>;
   devices(backends: string[]): Promise<DeviceReport[]>;
+  /** Runs each kind of operation in a real model on the device with this id, and on the CPU. */
+  compareWithCpu(backends: string[], id: string): Promise<Comparison[]>;
   cpuFeatures(backends: string[]): Promise<string[]>;
   /** On Windows and macOS, and else 0. */
   physicalCores: number;

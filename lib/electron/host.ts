@@ -1,8 +1,7 @@
 // A host whose calls are carried out in a utility process. The loop, and so every callback, stays in this one.
 import { fileURLToPath } from 'node:url';
 import { createBirpc } from 'birpc';
-import type { Host } from '../addon/host.js';
-import type { VpsgError } from '../base/errors.js';
+import type { Host, HostExit } from '../addon/host.js';
 import { electron } from './api.js';
 
 /** Characters of the process's stderr, which may say why it died. */
@@ -17,7 +16,7 @@ export async function hostInUtilityProcess(): Promise<Host> {
   const script = fileURLToPath(new URL('./utility.js', import.meta.url));
   const child = utilityProcess.fork(script, [], { serviceName: 'vpsg', stdio: ['ignore', 'ignore', 'pipe'] });
   let said = '';
-  let death: Pick<VpsgError, 'code' | 'message'> | undefined;
+  let death: HostExit | undefined;
   const post = (request: unknown): unknown => (death ? Promise.reject(death) : child.postMessage(request));
   const remote = createBirpc<Host>({}, { post, on: (hear) => void child.on('message', hear), timeout: -1 });
 
@@ -29,7 +28,7 @@ export async function hostInUtilityProcess(): Promise<Host> {
   const exited = new Promise<number>((resolve) => child.once('exit', resolve)).then((code) => {
     const words = said.trim() ? ` Its last output was: ${said.trim()}` : '';
     const message = `The engine's process ended with code ${code}. The next call starts another.${words}`;
-    death = { code: 'ENGINE_CRASHED', message };
+    death = { code: 'ENGINE_CRASHED', message, exitCode: code, lastWords: said.trim() };
     remote.$rejectPendingCalls(({ reject }) => reject(death));
   });
   await Promise.race([new Promise((resolve) => child.once('spawn', resolve)), exited]);

@@ -1,7 +1,7 @@
 // Gets a model running on the best device, and again after a rest or if its host dies.
 import { cpus } from 'node:os';
 import { binding, PLATFORM } from '../addon/binding.js';
-import { batchSizeFor, choiceOf, type DeviceChoice, rankDevices } from '../addon/devices.js';
+import { batchSizeFor, choiceOf, type DeviceChoice, memoryWarning, rankDevices } from '../addon/devices.js';
 import type { Host } from '../addon/host.js';
 import { type DeviceReport, rethrow } from '../addon/surface.js';
 import { coresHere, threadsFor } from '../addon/threads.js';
@@ -15,7 +15,7 @@ import type { Profile } from '../models/profiles.js';
 import { checkControlTokens } from '../models/prompt.js';
 import type { OpenSettings } from '../options/open.js';
 import { Engine } from './engine.js';
-import { rehearse } from './rehearsal.js';
+import { whyNotTrusted } from './gpu-trust.js';
 
 /** Asking a GPU about its memory wakes it, so who named the CPU is not made to. */
 function cpuAlone(): DeviceReport[] {
@@ -96,12 +96,14 @@ export class Runtime {
     for (const device of ranking.usable) {
       try {
         const isAutoGpu = wanted === 'auto' && device.backend !== 'cpu';
-        if (isAutoGpu) await rehearse(device, signal);
+        if (device.backend !== 'cpu') await this.#requireTrusted(device, signal);
         const batchSize = this.settings.batchSize ?? batchSizeFor(device, bytes);
         const settings = { backends, model, projector, device: device.id, threads, batchSize, exactWeights };
         this.#engine = await Engine.load(await this.#connected(), settings, cacheBytes, signal);
         this.device = choiceOf(ranking, device);
         this.#autoGpu = isAutoGpu ? device : undefined;
+        const warning = memoryWarning(device, bytes);
+        if (warning) this.settings.onWarning?.(warning);
         return this.#engine;
       } catch (error) {
         signal.throwIfAborted();
@@ -112,6 +114,13 @@ export class Runtime {
     throw failure;
   }
 
+  async #requireTrusted(device: DeviceReport, signal: AbortSignal): Promise<void> {
+    const problem = await whyNotTrusted(device, await this.#connected(), this.settings, signal);
+    if (problem === undefined) return;
+    const named = `The device ${device.backend} is not available: ${device.name}: ${problem}. The device cpu is.`;
+    throw new VpsgError('DEVICE_UNAVAILABLE', this.settings.device === 'auto' ? problem : named);
+  }
+
   /** Runs a call on the engine. Under `auto`, a GPU that fails the first is passed over, and the call starts again. */
   async use<T>(signal: AbortSignal, call: (engine: Engine) => Promise<T>): Promise<T> {
     const engine = await this.engine(signal);
@@ -120,11 +129,13 @@ export class Runtime {
       this.#hasWorked = true;
       return result;
     } catch (error) {
-      const device = this.#autoGpu;
       const mayBeItsFault = error instanceof VpsgError && DEVICE_FAULTS.includes(error.code);
-      if (!device || this.#hasWorked || signal.aborted || !mayBeItsFault) throw error;
-      this.#failed.set(device.id, `${device.name}: ${error.message}`);
+      if (this.device.backend === 'cpu' || signal.aborted || !mayBeItsFault) throw error;
+      // After one failure Metal refuses every graph until it is loaded anew: see ggml_metal_graph_compute.
       await this.rest();
+      const device = this.#autoGpu;
+      if (!device || this.#hasWorked) throw error;
+      this.#failed.set(device.id, `${device.name}: ${error.message}`);
       return this.use(signal, call);
     }
   }

@@ -8,7 +8,7 @@ export function expandHome(path: string): string {
   return resolve(path.replace(/^~(?=$|[\\/])/, homedir));
 }
 
-function hubHome(): string {
+export function hubHome(): string {
   const { HF_HOME, XDG_CACHE_HOME } = process.env;
   return HF_HOME || join(XDG_CACHE_HOME || join(homedir(), '.cache'), 'huggingface');
 }

@@ -121,8 +121,10 @@ describe('a driver', () => {
       assert.equal(first('Apple M2', 'auto', platform), 'Apple M2');
   });
 
-  it("is read from Vulkan's log", () => {
-    const log = 'ggml_vulkan: 0 = llvmpipe (LLVM 15.0.6, 256 bits) (llvmpipe) | uma: 0 | fp16: 1\n';
-    assert.equal(driverOf({ ...card('vulkan', 'Vulkan0', 8), log }), 'llvmpipe');
+  it("is read from Vulkan's log, with its version", () => {
+    const log = ['Intel 101.6 (7)', 'NVIDIA 580.65.06 (9)'].map(
+      (each, i) => `ggml_vulkan: ${i} has the driver ${each}\n`,
+    );
+    assert.equal(driverOf({ ...card('vulkan', 'Vulkan1', 8), log: log.join('') }), 'NVIDIA 580.65.06 (9)');
   });
 });

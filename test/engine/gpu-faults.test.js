@@ -1,0 +1,160 @@
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { existsSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { binding } from '../../dist/addon/binding.js';
+import { fixture, ROOT, readJson, scratch, script } from '../support/files.js';
+import { resultOf, useMockGpu } from '../support/mock-gpu.js';
+import { assertGap, assertInside, RED } from '../support/tiny.js';
+
+const HELPERS = `const ONE_PASS = { guidance: false, zoom: 0 };
+  const grey = (width, height, shade = 200) =>
+    ({ data: new Uint8Array(3 * width * height).fill(shade), width, height, format: 'rgb' });
+  const click = (locator, target = '${RED.target}', options = {}) =>
+    locator.locate('examples/page.png', target, { ...ONE_PASS, ...options }).catch(failure);
+  const { counted } = await import('./bench/dist/counts.js');`;
+
+describe('a GPU that has passed its trial', () => {
+  const withCard = useMockGpu();
+  const homes = {};
+  /** The trial is held once for each back end, without the test's faults. */
+  async function tried(backend, variables = {}) {
+    if (!homes[backend]) {
+      homes[backend] = withCard({ MOCK_BACKEND: backend });
+      await resultOf("return (await Locator.open({ model: 'tiny' })).device;", homes[backend]);
+    }
+    return { ...homes[backend], ...variables };
+  }
+  const run = async (body, backend, variables) => resultOf(`${HELPERS} ${body}`, await tried(backend, variables));
+
+  it('is passed over if it fails the first call, which is then answered', async () => {
+    const body = `const locator = await Locator.open({ model: 'tiny' });
+      return { point: await click(locator), device: locator.device };`;
+    const { point, device } = await run(body, 'CUDA', { MOCK_FAULT: 'status' });
+    assertInside(point, RED.box);
+    assert.equal(device.backend, 'cpu');
+    assert.match(device.passedOver.find(({ backend }) => backend === 'cuda').reason, /^Mock card: The image could not/);
+  });
+
+  // After the first call the device's memory holds finite values, which would pass for the results of the next.
+  for (const [stage, failing] of [
+    ['the encoder', 'locator.locate(grey(588, 308), "the red button", ONE_PASS).catch(failure)'],
+    ['the model', 'click(locator, "the blue button")'],
+  ]) {
+    it(`gives an error, not a stale point, if Metal loses the work of ${stage}, and then works again`, async () => {
+      const body = `const locator = await Locator.open({ model: 'tiny' });
+        await click(locator);
+        process.env.MOCK_FAULT = 'lost-work';
+        const lost = await ${failing};
+        delete process.env.MOCK_FAULT;
+        return { lost, point: await click(locator), device: locator.device };`;
+      const { lost, point, device } = await run(body, 'MTL');
+      assert.equal(lost.code, 'ENGINE_FAILED');
+      assert.match(lost.message, /command buffer 0 failed with status 5/);
+      assertInside(point, RED.box);
+      assert.equal(device.backend, 'metal');
+    });
+  }
+
+  it("tells CUDA's reason when an error ends the process", async () => {
+    const source = `const { Locator } = await import('vpsg');
+      await (await Locator.open({ model: 'tiny' })).locate('examples/page.png', 'it');`;
+    const { code, stderr } = await script(source, { env: await tried('CUDA', { MOCK_FAULT: 'abort' }) });
+    assert.equal(code, 'SIGABRT');
+    assert.match(stderr, /CUDA error: an illegal memory access was encountered/);
+  });
+
+  it('matches Transformers on Metal with a view past 16,384 tokens, which is too many for one attention', async () => {
+    const { size, target, box, candidates } = readJson(fixture('larger.json'));
+    const body = `const { scene } = await import('./test/support/scenes.js');
+      const locator = await Locator.open({ model: 'tiny', device: 'metal', maxImageTokens: 16800 });
+      return locator.locate(scene(${size}, { red: [${box}] }), '${target}', ONE_PASS);`;
+    const { view, steps } = await run(body, 'MTL');
+    assert.deepEqual([view.width, view.height], size);
+    assertGap(steps.slice(0, 1), [{ candidates }], 0.05);
+  }).timeout(600_000);
+
+  it('gives an error, and does not end the process, if a view leaves CUDA no scratch memory', async () => {
+    // Some of these sizes leave room for the graph and none for the pool.
+    const body = `const locator = await Locator.open({ model: 'tiny', device: 'cuda' });
+      const codes = new Set();
+      for (let mebibytes = 10; mebibytes <= 80; mebibytes += 5) {
+        process.env.MOCK_MEMORY = mebibytes;
+        codes.add((await click(locator)).code);
+      }
+      delete process.env.MOCK_MEMORY;
+      return { codes: [...codes], point: await click(locator) };`;
+    const { codes, point } = await run(body, 'CUDA');
+    assert.deepEqual(codes, ['OUT_OF_MEMORY']);
+    assertInside(point, RED.box);
+  });
+
+  it('moves what it keeps off a CUDA card to make room for a larger view', async () => {
+    const body = `const locator = await Locator.open({ model: 'tiny', device: 'cuda', maxImageTokens: 1024 });
+      const { addon, backends } = (await import('./dist/addon/binding.js')).binding();
+      for (let shade = 0; shade < 30; shade++) await locator.prepare(grey(868, 868, shade));
+      const [{ freeBytes, totalBytes }] = await addon.devices(backends);
+      // This leaves less than the scratch memory needs, until the thirty views have gone.
+      process.env.MOCK_MEMORY = Math.floor((totalBytes - freeBytes) / 2 ** 20) + 120;
+      const [{ view }, counts] = await counted(() => locator.locate(grey(896, 896), 'it', ONE_PASS));
+      return { view, counts };`;
+    const { view, counts } = await run(body, 'CUDA');
+    assert.deepEqual(view, { width: 896, height: 896 });
+    assert.ok(counts.bytesFromDevice > 20e6, `${counts.bytesFromDevice}`);
+  });
+
+  it('stays on Metal with a warning when its allowance is small, and copies nothing within the one memory', async () => {
+    const body = `const warnings = [];
+      const locator = await Locator.open({ model: 'tiny', onWarning: (message) => warnings.push(message) });
+      const [, counts] = await counted(async () => {
+        for (let shade = 0; shade < 8; shade++) await locator.prepare(grey(448, 448, shade));
+      });
+      return { warnings, counts, device: locator.device };`;
+    const { warnings, counts, device } = await run(body, 'MTL', { MOCK_MEMORY: '20' });
+    assert.equal(device.backend, 'metal');
+    assert.match(warnings[0], /^Mock card has 0.0 GB free, and the model needs 0.3 GB/);
+    assert.ok(counts.bytesFromDevice < 1000, `${counts.bytesFromDevice}`);
+  });
+
+  it('has its module loaded only once a locator may use it, even while another runs on the CPU', async () => {
+    const log = join(scratch(), 'log');
+    const onCpu = "const cpu = await Locator.open({ model: 'tiny', device: 'cpu' }); await click(cpu);";
+    await run(`${onCpu} return 0;`, 'MTL', { MOCK_LOG: log });
+    assert.equal(existsSync(log), false);
+    const body = `${onCpu}
+      const [point, gpu] = await Promise.all([click(cpu, undefined, { zoom: 2 }), Locator.open({ model: 'tiny' })]);
+      return { points: [point, await click(gpu)], device: gpu.device };`;
+    const { points, device } = await run(body, 'MTL', { MOCK_LOG: log });
+    assert.deepEqual([existsSync(log), device.backend], [true, 'metal']);
+    for (const point of points) assertInside(point, RED.box);
+  });
+});
+
+describe("Metal's scratch memory for attention", () => {
+  let bytes;
+  before(function () {
+    if (process.platform !== 'linux') this.skip();
+    const [folder] = binding().backends;
+    const program = join(scratch(), 'metal-scratch');
+    const ggml = 'deps/llama.cpp/ggml';
+    const includes = ['include', 'src', 'src/ggml-metal'].flatMap((name) => ['-isystem', `${ggml}/${name}`]);
+    // The sums are plain C++. The linker drops the rest of their file, which needs Metal itself.
+    const flags = ['-std=c++17', '-ffunction-sections', '-fdata-sections', '-Wl,--gc-sections', `-Wl,-rpath,${folder}`];
+    const base = readdirSync(folder).find((name) => name.endsWith('ggml-base.so'));
+    const files = ['test/metal-scratch.cpp', `${ggml}/src/ggml-metal/ggml-metal-ops.cpp`, join(folder, base)];
+    execFileSync('c++', [...flags, ...includes, ...files, '-o', program], { cwd: ROOT });
+    bytes = (...sizes) => JSON.parse(execFileSync(program, sizes.map(String)));
+  });
+
+  it('has no room to gather cache rows for under 20 queries a sequence, and has it from 20 on', () => {
+    assert.equal(bytes(128, 8, 8, 9216, 65).rows, 0);
+    // Keys and values, as halves, of 8 heads of 128, for each cell of each sequence.
+    assert.equal(bytes(128, 8, 20, 9216, 4).rows, 2 * 2 * 8 * 128 * 9216 * 4);
+  });
+
+  it("has no room for the vector kernel's results with heads of 80, and has it with heads of 128", () => {
+    assert.equal(bytes(80, 16, 64, 64, 120).results, 0);
+    // A float for each channel and two more, from each of 32 workgroups, for each head.
+    assert.equal(bytes(128, 8, 1, 256, 1).results, 4 * 130 * 32 * 8);
+  });
+});
