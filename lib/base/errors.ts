@@ -1,4 +1,5 @@
 import { inspect } from 'node:util';
+import { withoutSecretsIfAddress } from './secrets.js';
 
 export type VpsgErrorCode =
   | 'CLOSED'
@@ -39,8 +40,14 @@ export class VpsgError extends Error {
   }
 }
 
+/** A value as a message quotes it: short, and without the credentials or the query of a URL. */
 export function show(value: unknown): string {
-  return inspect(value, { depth: 1, maxArrayLength: 8, maxStringLength: 80, breakLength: Infinity });
+  const limits = { depth: 1, maxArrayLength: 8, maxStringLength: 80, breakLength: Infinity };
+  if (typeof value === 'string') return inspect(withoutSecretsIfAddress(value), limits);
+  if (value instanceof URL) return `the URL ${show(value.href)}`;
+  const text = inspect(value, limits);
+  // A nested URL may have been cut short before its @, so its password can no longer be told from its host.
+  return text.includes('://') ? 'an object that holds a URL' : text;
 }
 
 export function wrongType(name: string, expected: string, value: unknown): TypeError {

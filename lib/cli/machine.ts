@@ -9,6 +9,7 @@ import { gigabytes } from '../addon/devices.js';
 import { driverOf } from '../addon/drivers.js';
 import { type Backend, rethrow } from '../addon/surface.js';
 import { coresHere, threadsFor } from '../addon/threads.js';
+import { withoutSecrets, withoutSecretsIfAddress } from '../base/secrets.js';
 import { cacheFolder, hubEndpoint, hubToken, isOffline } from '../hub/settings.js';
 
 export interface SystemFacts {
@@ -31,9 +32,9 @@ export interface EngineFacts {
   gpus: { backend: Backend; name: string; driver?: string; freeBytes: number; totalBytes: number }[];
 }
 
-/** By text, since a password that was typed unescaped makes the address no URL. */
-function withoutSecrets(address: string): string {
-  return address.replace(/^(\w+:\/\/)?.*@/s, '$1***@').replace(/\?.*/s, '?***');
+/** NO_PROXY is a list of hosts, whose colons are no sign of a password. */
+function shownProxy(name: string, value = ''): string {
+  return /^no_/i.test(name) ? withoutSecretsIfAddress(value) : withoutSecrets(value.trim());
 }
 
 async function cacheFacts(folder: string): Promise<SystemFacts['cache']> {
@@ -57,7 +58,7 @@ export async function systemFacts(cacheDir: string | undefined): Promise<SystemF
     memory: { totalBytes: totalmem(), freeBytes: freemem(), limitBytes: limit < totalmem() ? limit : undefined },
     cache: await cacheFacts(cacheFolder(cacheDir)),
     hub: { endpoint: withoutSecrets(hubEndpoint()), hasToken: Boolean(hubToken()), offline: isOffline() },
-    proxy: Object.fromEntries(proxies.map(([name, value = '']) => [name, withoutSecrets(value)])),
+    proxy: Object.fromEntries(proxies.map(([name, value]) => [name, shownProxy(name, value)])),
   };
 }
 

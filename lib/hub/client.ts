@@ -2,8 +2,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { listFiles, modelInfo } from '@huggingface/hub';
 import { VpsgError } from '../base/errors.js';
+import { errorWithoutSecrets, withoutSecrets } from '../base/secrets.js';
 import type { PullSettings } from '../options/open.js';
 import { CHECKSUM } from './checksum.js';
+import { type Endpoint, parseEndpoint } from './endpoint.js';
 import { pauseAsked } from './pause.js';
 import { type Route, routeTo } from './proxy.js';
 import { hubEndpoint, hubToken, longestSilence, withholdsToken } from './settings.js';
@@ -40,26 +42,28 @@ function rootCause(error: Error): string {
 }
 
 export class Hub {
-  readonly #endpoint = hubEndpoint();
-  #token = hubToken();
+  #token: string | undefined;
   #tokenRefused = false;
 
   private constructor(
     private readonly repository: string,
     private readonly settings: PullSettings,
+    private readonly endpoint: Endpoint,
     private readonly route: Route,
-  ) {}
+    token: string | undefined,
+  ) {
+    this.#token = token;
+  }
 
   static async connect(repository: string, settings: PullSettings): Promise<Hub> {
-    const endpoint = hubEndpoint();
-    const misuse = (message: string): VpsgError => new VpsgError('DOWNLOAD_FAILED', message);
-    if (!/^https?:\/\//i.test(endpoint) || !URL.canParse(endpoint)) {
-      throw misuse(`HF_ENDPOINT must be an http or https URL, got ${endpoint}`);
-    }
+    const endpoint = parseEndpoint(hubEndpoint());
+    // Both go in one header. In the Python client too the URL's credentials win: see _build_request_auth in httpx.
+    const token = endpoint.authorization ? undefined : hubToken();
     // fetch would refuse it too, but with the token in its message.
-    if (/[^\x21-\x7e]/.test(hubToken() ?? ''))
-      throw misuse('HF_TOKEN, or the stored token, holds a character that no token has.');
-    return new Hub(repository, settings, await routeTo(endpoint, settings.onWarning));
+    if (/[^\x21-\x7e]/.test(token ?? '')) {
+      throw new VpsgError('DOWNLOAD_FAILED', 'HF_TOKEN, or the stored token, holds a character that no token has.');
+    }
+    return new Hub(repository, settings, endpoint, await routeTo(endpoint.url, settings.onWarning), token);
   }
 
   close(): Promise<void> {
@@ -68,12 +72,16 @@ export class Hub {
 
   /** The newest commit, and its files. */
   list(): Promise<{ commit: string; files: HubFile[] }> {
-    let [last, pages] = [new URL(this.#endpoint), 0];
+    let last = new URL(this.endpoint.url);
+    let pages = 0;
     // The client prints the warnings in a response's headers, so it is shown only those that it needs.
     const quiet = async (url: string | URL | Request): Promise<Response> => {
       if (++pages > MOST_PAGES) throw this.#nonsense(`more than ${MOST_PAGES} pages`);
       // A mirror may pass on the hub's link to the next page, which is the last one's path with another query.
-      const asked = new URL(String(url));
+      const asked = URL.parse(String(url), last.href);
+      if (!asked) throw this.#nonsense('a link that is no URL');
+      // fetch would refuse a link with credentials, and quote it.
+      Object.assign(asked, { username: '', password: '' });
       last = asked.origin === last.origin ? asked : new URL(asked.search, last);
       const response = await this.#get(last.href);
       const json: unknown = await response.json();
@@ -81,17 +89,17 @@ export class Hub {
       if (!expected) throw this.#nonsense('another form than the hub gives');
       return Response.json(json, { headers: [...response.headers].filter(([name]) => name === 'link') });
     };
-    const client = { hubUrl: this.#endpoint, fetch: quiet };
+    const client = { hubUrl: this.endpoint.url, fetch: quiet };
     return this.retried(async () => {
       const name = this.repository;
       const { sha } = await modelInfo({ ...client, name, revision: 'main', additionalFields: ['sha'] });
+      // It becomes a part of paths, and of addresses that messages quote.
+      if (!/^[0-9a-f]{40}$/.test(sha)) throw this.#nonsense('no commit');
       const files: HubFile[] = [];
       for await (const { type, path, size, oid, lfs } of listFiles({ ...client, repo: name, revision: sha })) {
         if (type === 'file') files.push({ name: path, size: lfs?.size ?? size, hash: lfs?.oid ?? oid ?? '' });
         if (files.length > MOST_FILES) throw this.#nonsense(`more than ${MOST_FILES} files`);
       }
-      // These become paths.
-      if (!/^[0-9a-f]{40}$/.test(sha)) throw this.#nonsense('no commit');
       return { commit: sha, files };
     });
   }
@@ -106,7 +114,7 @@ export class Hub {
 
   /** Only an answer of 206 starts at `from`. Any other has the whole file. */
   open(commit: string, name: string, from: number): Promise<Response> {
-    const url = `${this.#endpoint}/${this.repository}/resolve/${commit}/${encodeURIComponent(name)}`;
+    const url = `${this.endpoint.url}/${this.repository}/resolve/${commit}/${encodeURIComponent(name)}`;
     // Ranges count the bytes as they are sent.
     return this.#get(url, { 'accept-encoding': 'identity', ...(from > 0 && { range: `bytes=${from}-` }) });
   }
@@ -129,8 +137,8 @@ export class Hub {
     }
   }
 
-  failed(reason: string, cause?: unknown): VpsgError {
-    const { origin } = new URL(this.#endpoint);
+  failed(reason: string, cause?: Error): VpsgError {
+    const { origin } = new URL(this.endpoint.url);
     const message = `${this.repository} could not be fetched from ${origin}: ${reason}.${this.route.note} Another try resumes.`;
     return new VpsgError('DOWNLOAD_FAILED', message, { cause });
   }
@@ -140,7 +148,8 @@ export class Hub {
     if (error instanceof SyntaxError) throw this.#nonsense('no JSON; a proxy or a login page may be in the way');
     // How fetch reports the network.
     if (error instanceof TypeError && error.cause instanceof Error) {
-      return new Passing(this.failed(rootCause(error), error));
+      const cause = errorWithoutSecrets(error);
+      return new Passing(this.failed(rootCause(cause), cause));
     }
     throw error;
   }
@@ -161,10 +170,10 @@ export class Hub {
     return response.ok ? new Response(response.body?.pipeThrough(watched, { signal }), response) : response;
   }
 
-  /** Only the endpoint is asked, and fetch itself drops the token when a redirect leaves it. */
+  /** Only the endpoint is asked, and fetch itself drops Authorization when a redirect leaves it. */
   async #get(url: string, headers: Record<string, string> = {}): Promise<Response> {
-    const authorised = this.#token ? { ...headers, authorization: `Bearer ${this.#token}` } : headers;
-    const response = await this.#fetch(url, authorised);
+    const authorization = this.#token ? `Bearer ${this.#token}` : this.endpoint.authorization;
+    const response = await this.#fetch(url, authorization ? { ...headers, authorization } : headers);
     if (response.ok) return response;
     await response.body?.cancel();
     const { status } = response;
@@ -176,7 +185,8 @@ export class Hub {
       throw this.#denied(`was refused (${status})`);
     }
     if (status === 404) {
-      throw new VpsgError('MODEL_NOT_FOUND', `The hub has no ${new URL(url).pathname} (404). It may have moved.`);
+      const path = withoutSecrets(new URL(url).pathname);
+      throw new VpsgError('MODEL_NOT_FOUND', `The hub has no ${path} (404). It may have moved.`);
     }
     const pause = pauseAsked(response.headers);
     if (status === 429) {
@@ -197,6 +207,10 @@ export class Hub {
   }
 
   #denied(what: string): VpsgError {
+    if (this.endpoint.authorization) {
+      const advice = 'Check the credentials in HF_ENDPOINT, which are sent in place of HF_TOKEN';
+      return new VpsgError('DOWNLOAD_DENIED', `${this.repository} ${what}. ${advice}.`);
+    }
     const remedy = withholdsToken() ? 'unset HF_HUB_DISABLE_IMPLICIT_TOKEN, set HF_TOKEN' : 'set HF_TOKEN';
     const advice =
       this.#token || this.#tokenRefused ? 'Check that HF_TOKEN is valid' : `If it is gated or private, ${remedy}`;

@@ -1,5 +1,6 @@
 // Node 20's fetch knows no proxy variables. The agent is ours alone, so the app's other requests go as they did.
-import { unescape as decoded } from 'node:querystring';
+import { withoutSecretsIfAddress } from '../base/secrets.js';
+import { splitCredentials } from './credentials.js';
 
 export interface Route {
   fetch(url: string, init: { headers: Record<string, string>; signal: AbortSignal }): Promise<Response>;
@@ -14,14 +15,17 @@ type Warn = (message: string) => void;
 function proxyIn(name: string, warn?: Warn): string {
   const given = process.env[name.toLowerCase()]?.trim() || process.env[name]?.trim();
   if (!given) return '';
-  const url = URL.parse(given.includes('://') ? given : `http://${given}`);
+  const hasScheme = /^[a-z][a-z\d+.-]*:\/\//i.test(given);
+  const { address, credentials } = splitCredentials(hasScheme ? given : `http://${given}`);
+  const url = URL.parse(address);
   if (!url || !/^https?:$/.test(url.protocol)) {
     // It may be meant for other programs, on a machine that reaches the hub without it.
     warn?.(`${name} is not used: it must be an http or https URL, such as http://proxy:8080.`);
     return '';
   }
-  // undici throws on a bare %.
-  for (const part of ['username', 'password'] as const) url[part] = encodeURIComponent(decoded(url[part]));
+  // undici throws on a bare %, which these setters would let through.
+  url.username = encodeURIComponent(credentials?.username ?? '');
+  url.password = encodeURIComponent(credentials?.password ?? '');
   return url.href;
 }
 
@@ -36,9 +40,10 @@ export async function routeTo(endpoint: string, warn?: Warn): Promise<Route> {
   const dispatcher = new undici.EnvHttpProxyAgent({ httpProxy, httpsProxy, noProxy, proxyTunnel: false });
   const [name, proxy] =
     /^https/i.test(endpoint) && httpsProxy ? ['HTTPS_PROXY', httpsProxy] : ['HTTP_PROXY', httpProxy];
+  const exceptions = noProxy && `, and NO_PROXY is ${withoutSecretsIfAddress(noProxy)}`;
   return {
     fetch: (url, init) => undici.fetch(url, { ...init, dispatcher }) as Promise<Response>,
     close: () => dispatcher.destroy(),
-    note: proxy && ` ${name} is ${new URL(proxy).origin}${noProxy && `, and NO_PROXY is ${noProxy}`}.`,
+    note: proxy && ` ${name} is ${new URL(proxy).origin}${exceptions}.`,
   };
 }

@@ -44,6 +44,7 @@ export function hubToken(): string | undefined {
   }
 }
 
+/** It may hold a password, so it goes into no message as it is. */
 export function hubEndpoint(): string {
   return (process.env.HF_ENDPOINT?.trim() || 'https://huggingface.co').replace(/\/+$/, '');
 }
