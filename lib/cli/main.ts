@@ -11,6 +11,7 @@ import { locate } from './locate.js';
 import { mcp } from './mcp.js';
 import { say } from './progress.js';
 import { pull } from './pull.js';
+import { withoutSecretArguments } from './secrets.js';
 import { serve } from './serve.js';
 
 const EXAMPLE = `
@@ -35,7 +36,9 @@ async function main([name, ...args]: string[]): Promise<unknown> {
   const known = [...program.commands.map((command) => command.name()), '--version'];
   if (known.includes(first)) return program.parseAsync([first, ...args], { from: 'user' });
   if (['help', '-h', '--help'].includes(first)) return program.outputHelp();
-  const problem = name === undefined ? 'A command is needed' : `There is no command ${show(name)}`;
+  // A flag's value is left out here, since `show` may cut a long key short, and then it would not be recognised.
+  const word = name?.replace(/^(-[\w-]+)=.*/s, '$1');
+  const problem = word === undefined ? 'A command is needed' : `There is no command ${show(word)}`;
   throw new TypeError(`${problem}. Try \`vpsg locate IMAGE TARGET\`, or \`vpsg --help\`.`);
 }
 
@@ -47,7 +50,7 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
 
 main(process.argv.slice(2)).catch((error: Error) => {
   if (error instanceof CommanderError && error.exitCode === 0) return; // help or the version was printed
-  const message = error.message.replace(/^error: /, '');
+  const message = withoutSecretArguments(error.message.replace(/^error: /, ''), process.argv.slice(2));
   // The other commands may have printed their one JSON value already.
   if (asksForJson(locate, process.argv.slice(2))) console.log(errorJson(error, message));
   say(`${message}${error instanceof VpsgError ? ` [${error.code}]` : ''}`);

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { basename } from 'node:path';
+import { withoutSecretsIfAddress } from '../base/secrets.js';
 import { Locator } from '../locator.js';
 import { promptWarnings } from '../models/prompt.js';
 import { check } from '../options/check.js';
@@ -48,8 +49,9 @@ async function run(flags: Given): Promise<void> {
   const [settings, defaults] = [check('options', SERVE, given), locateOptions(flags)];
   locateSettings(defaults);
   const opening = await openOptions(flags);
-  // A path would tell clients the user's name.
-  const model = String(opening.model).startsWith('hf:') ? String(opening.model) : basename(String(opening.model));
+  // A path would tell clients the user's name. A URL is refused, but only once the port is open.
+  const name = withoutSecretsIfAddress(String(opening.model));
+  const model = name.startsWith('hf:') ? name : basename(name);
 
   // Loaded late, so that other commands do not wait for it. The port comes first, since a real model is slow to load.
   const { listen } = await import('../server/server.js');

@@ -1,5 +1,6 @@
 import { VpsgError, wrongType } from '../base/errors.js';
 import type { Rectangle } from '../base/geometry.js';
+import { refuseRemoteUrl } from '../base/urls.js';
 import { check } from '../options/check.js';
 import { PATH, RECTANGLE } from '../options/kinds.js';
 import { decode } from './decode.js';
@@ -19,6 +20,10 @@ function takeEncoded(bytes: Uint8Array): Taken<Pixels> {
   return Object.assign(() => decode(copy), { bytes: copy.length });
 }
 
+export function checkNotRemote(image: unknown): void {
+  refuseRemoteUrl(image, 'IMAGE_NOT_FOUND', 'vpsg fetches no image: download it first.');
+}
+
 function takePicture(image: unknown): Taken<Pixels> {
   if (typeof image === 'string' || image instanceof URL) {
     const text = String(image);
@@ -30,6 +35,7 @@ function takePicture(image: unknown): Taken<Pixels> {
     if (/^(iVBORw0KGgo|\/9j\/4)/.test(text)) {
       throw new VpsgError('IMAGE_INVALID', 'The image is bare base64. Decode it, or put data:image/png;base64, first.');
     }
+    checkNotRemote(image);
     const file = check('image', PATH, image);
     return () => decode(file);
   }

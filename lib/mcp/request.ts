@@ -4,7 +4,7 @@ import type { Rectangle } from '../base/geometry.js';
 import { capture } from '../desktop/capture.js';
 import { expandHome } from '../hub/settings.js';
 import { decode } from '../image/decode.js';
-import { type ImageInput, takeImage } from '../image/input.js';
+import { checkNotRemote, type ImageInput, takeImage } from '../image/input.js';
 import { isBlank } from '../image/warnings.js';
 import type { Locator } from '../locator.js';
 import { check } from '../options/check.js';
@@ -65,6 +65,7 @@ export class Request {
   readonly anyPicture = async (): Promise<ImageInput> => {
     const { image, display } = this.where;
     if (image !== undefined && display !== undefined) throw new TypeError('Give image or display, not both.');
+    checkNotRemote(image);
     this.seen =
       image === undefined
         ? await capture({ display: display ?? 'all' })

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
 import { VpsgError } from '../base/errors.js';
+import { refuseRemoteUrl } from '../base/urls.js';
 import { check } from '../options/check.js';
 import { PATH } from '../options/kinds.js';
 import type { OpenSettings } from '../options/open.js';
@@ -14,9 +15,10 @@ export function filesOf(settings: OpenSettings): () => Promise<{ model: string; 
   if (source || catalogueName(settings.model)) {
     return async () => ({ ...(await fetchModel(source, settings)), ...(projector && { projector }) });
   }
+  const others = 'A repository is written hf:OWNER/REPO.';
+  refuseRemoteUrl(settings.model, 'MODEL_NOT_FOUND', others);
   const model = check('model', PATH, settings.model);
   if (/\.gguf$/i.test(model) || existsSync(model)) return async () => ({ model, projector });
-  const others = 'A repository is written hf:OWNER/REPO.';
   throw new VpsgError(
     'MODEL_NOT_FOUND',
     `${model} does not exist, and ${basename(model)} is not one of ${NAMES}. ${others}`,
