@@ -1,13 +1,24 @@
 import { basename } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { outOfRange, VpsgError, wrongType } from '../base/errors.js';
-import { HubCache } from '../hub/cache.js';
+import { HubCache, type Pick } from '../hub/cache.js';
 import { isIntact } from '../hub/checksum.js';
 import { isOffline } from '../hub/settings.js';
 import { check } from '../options/check.js';
 import { PULL, type PullOptions, type PullSettings } from '../options/open.js';
 import { catalogueName, NAMES } from './catalogue.js';
-import { ggufsIn, pickCached, pickFiles, pickModel, type Source, sourceOf } from './sources.js';
+import {
+  DEFAULT_QUANT,
+  ggufsIn,
+  modelsWith,
+  pickCached,
+  pickFiles,
+  pickModel,
+  type Source,
+  sourceOf,
+} from './sources.js';
+
+const MAX_FILES_NAMED = 30;
 
 export interface ModelFiles {
   model: string;
@@ -25,16 +36,26 @@ export function knownSource(name: unknown): Source | undefined {
   throw (typeof name === 'string' ? outOfRange : wrongType)('name', `hf:OWNER/REPO, or one of ${NAMES}`, name);
 }
 
-function listedFiles(source: Source, names: string[]): string[] {
-  const files = pickFiles(source, names, true);
-  if (files) return files;
-  const { repository, quant = 'Q4_K_M' } = source;
+const listOf = (files: string[]): string => files.slice(0, MAX_FILES_NAMED).join(', ');
+
+function whyNoFiles(source: Source, names: string[]): string {
+  if (pickModel(source, names, names)) return 'has no mmproj projector. Download the files, and give both by path.';
+  const { repository, quant = DEFAULT_QUANT } = source;
+  const fitting = modelsWith(quant, names);
+  if (fitting.length > 1) {
+    const advice = 'If their quants differ, name one in full, as in UD-Q4_K_XL. Otherwise give files by path.';
+    return `has several ${quant} models: ${listOf(fitting)}. ${advice}`;
+  }
   const models = ggufsIn(names, false);
-  const listed = models.length > 0 ? ` Its models are ${models.slice(0, 30).join(', ')}.` : '';
-  const problem = pickModel(source, names, true)
-    ? 'has no mmproj projector. Download the files, and give both by path.'
-    : `lacks a ${quant} model that is the only one, whole, and in no folder.${listed} Name a quant as in hf:${repository}:Q8_0, or give files by path.`;
-  throw new VpsgError('MODEL_NOT_FOUND', `${repository} ${problem}`);
+  const listed = models.length > 0 ? ` Its models are ${listOf(models)}.` : '';
+  const advice = `Name a quant as in hf:${repository}:Q8_0, or give files by path.`;
+  return `lacks a ${quant} model that is whole and in no folder.${listed} ${advice}`;
+}
+
+function listedFiles(source: Source, names: string[]): string[] {
+  const files = pickFiles(source, names, names);
+  if (files) return files;
+  throw new VpsgError('MODEL_NOT_FOUND', `${source.repository} ${whyNoFiles(source, names)}`);
 }
 
 async function downloaded(source: Source, cache: HubCache, settings: PullSettings, only?: string): Promise<string[]> {
@@ -51,7 +72,9 @@ async function downloaded(source: Source, cache: HubCache, settings: PullSetting
 async function onlyOne(source: Source, cache: HubCache, settings: PullSettings, error: unknown): Promise<string[]> {
   const unreachable =
     isOffline() || (error instanceof VpsgError && /^(DOWNLOAD_(FAILED|DENIED)|RATE_LIMITED)$/.test(error.code));
-  const files = unreachable && (await cache.find(({ names }) => pickFiles(source, names, true)));
+  // A quant that was named never gives way to a near match, if a stored listing shows that the hub has a better one.
+  const pick: Pick = ({ names, listed }) => pickFiles(source, names, (source.quant && listed) || names);
+  const files = unreachable && (await cache.find(pick));
   if (!files) throw error;
   settings.onWarning?.(`The hub gave no listing, so ${source.name} is the one model of it in the cache: ${files[0]}`);
   return files;

@@ -4,8 +4,9 @@ import { basename, join } from 'node:path';
 import { cachedRepositories, HubCache, type Snapshot } from '../hub/cache.js';
 import { CATALOGUE } from './catalogue.js';
 import {
+  DEFAULT_QUANT,
   ggufsIn,
-  hasEveryModel,
+  isModel,
   pickCached,
   pickModel,
   quantOf,
@@ -30,7 +31,7 @@ export async function otherNames(cacheDir?: string): Promise<string[]> {
     const isListed = [...CATALOGUE.values()].some((entry) => entry.repository === repository);
     for (const { names } of await new HubCache(repository, cacheDir).snapshots()) {
       for (const quant of ggufsIn(names, true).length > 0 ? ggufsIn(names, false).map(quantOf) : []) {
-        if (!isListed || quant !== 'Q4_K_M') found.add(`hf:${repository}${quant ? `:${quant}` : ''}`);
+        if (!isListed || quant !== DEFAULT_QUANT) found.add(`hf:${repository}${quant ? `:${quant}` : ''}`);
       }
     }
   }
@@ -43,9 +44,7 @@ export async function removeModel(source: Source, cacheDir?: string): Promise<nu
   const snapshots = await cache.snapshots();
   const picked = (pick: (snapshot: Snapshot) => string | undefined): string[] =>
     snapshots.flatMap((each) => [pick(each) ?? []].flat().map((name) => join(each.folder, name)));
-  const models = picked((each) => pickModel(source, each.names, hasEveryModel(each)));
-  const isLast = (await cache.files()).every(
-    (file) => models.includes(file) || !/\.gguf$/i.test(file) || /mmproj/i.test(basename(file)),
-  );
+  const models = picked((each) => pickModel(source, each.names, each.listed));
+  const isLast = (await cache.files()).every((file) => models.includes(file) || !isModel(basename(file)));
   return cache.remove(isLast ? [...models, ...picked((each) => pickCached(source, each)?.[1])] : models, isLast);
 }
