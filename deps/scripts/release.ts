@@ -2,6 +2,7 @@
 import { copyFileSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { buildAddon, PREBUILDS } from './addon.js';
+import { CUDA_ARCHITECTURES } from './architectures.js';
 import { addHelpToTypes } from './help.js';
 import { buildCuda, buildLibraries, forgetToolchain } from './libraries.js';
 import { LINUX_LDFLAGS, makePortable } from './portable.js';
@@ -12,8 +13,6 @@ import { checkToolchain } from './toolchain.js';
 const OUT = 'release';
 /** npm's registry refuses about this much. */
 const MOST_BYTES = 200e6;
-/** Machine code for RTX 30, 40 and 50; PTX, which the driver compiles at first use, for the rest from GTX 10 on. */
-const CUDA_ARCHITECTURES = '61-virtual;75-virtual;80-virtual;86-real;89-real;120a-real';
 
 function pack(folder: string): void {
   mkdirSync(OUT, { recursive: true });

@@ -2,9 +2,11 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { CUDA_ARCHITECTURES } from '../../deps/dist/architectures.js';
 import { tooNew } from '../../deps/dist/portable.js';
 import { fetchSource } from '../../deps/dist/source.js';
 import { step } from '../../deps/dist/steps.js';
+import { whyDriverIsTooOld } from '../../dist/addon/drivers.js';
 import { node, ROOT, scratch } from '../support/files.js';
 
 describe('the build', () => {
@@ -47,6 +49,23 @@ describe('the build', () => {
 });
 
 describe('a release', () => {
+  for (const [name, capability, hasMachineCode] of [
+    ['T4', '7.5', false],
+    ['A100', '8.0', false],
+    ['RTX 3090', '8.6', true],
+    ['RTX 4090', '8.9', true],
+    ['H100', '9.0', true],
+    ['B200', '10.0', false],
+    ['RTX 5090', '12.0', true],
+  ]) {
+    it(`${hasMachineCode ? 'takes' : 'refuses'} a driver older than its toolkit for the ${name}`, () => {
+      const log = `  Device 0: NVIDIA ${name}, compute capability ${capability}, VMM: yes\n`;
+      const card = { backend: 'cuda', id: 'CUDA0', name, cudaVersion: 12080, log };
+      const reason = whyDriverIsTooOld(card, { toolkit: '12.9.86', architectures: CUDA_ARCHITECTURES });
+      assert.equal(reason === undefined, hasMachineCode, reason);
+    });
+  }
+
   it('is refused symbol versions that are newer than glibc 2.28 has', () => {
     const needs = (...versions) =>
       `Version References:\n${versions.map((each) => `    0x069691b4 0x00 03 ${each}\n`).join('')}`;
