@@ -9,9 +9,11 @@ on:
 permissions:
   contents: read
 
+# The jobs with conda use a login shell, which activates its environment. The others must not: on macOS it puts the
+# runner's own Node before the one that was set up (github.com/actions/setup-python/issues/179).
 defaults:
   run:
-    shell: bash -el {0} # a login shell, which activates the conda environment
+    shell: bash
 
 env:
   # Pinned as a set: a newer glslang emits capabilities that this spirv-tools rejects.
@@ -33,12 +35,15 @@ jobs:
           - { platform: darwin-x64, os: macos-15-intel }
           - { platform: win32-x64, os: windows-2022 }
     runs-on: ${{ matrix.os }}
+    defaults:
+      run:
+        shell: ${{ startsWith(matrix.os, 'macos') && 'bash' || 'bash -el {0}' }}
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-node@v5
         with: { node-version: 24 }
       - if: runner.os != 'macOS'
-        uses: mamba-org/setup-micromamba@v2
+        uses: mamba-org/setup-micromamba@v3
         with:
           environment-name: release
           create-args: ${{ matrix.compiler }} ${{ env.VULKAN_PACKAGES }}
@@ -48,15 +53,24 @@ jobs:
       - run: npm ci --ignore-scripts
       - run: npm run release -- main
       - run: npm test
-        env: { VPSG_TEST_DEVICE: cpu }
+        # The tests of the command name no device. Given this, ggml-metal.cpp lists none for auto to take.
+        env: { VPSG_TEST_DEVICE: cpu, GGML_METAL_DEVICES: "0" }
       - name: Check Vulkan against the reference, on Mesa's lavapipe
         if: runner.os == 'Linux'
         env: { VPSG_TEST_DEVICE: vulkan, GGML_VK_VISIBLE_DEVICES: "0" }
         run: |
           sudo apt-get update && sudo apt-get install --yes mesa-vulkan-drivers
           npx mocha --no-package --timeout 600000 test/golden.test.js test/models/qwen3.test.js
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with: { name: "prebuilds-${{ matrix.platform }}", path: prebuilds, if-no-files-found: error }
+      # The runner's GPU is paravirtual. llama.cpp skips its own model tests there (its build-apple.yml, and
+      # github.com/ggml-org/llama.cpp/pull/19802), so a failure here is worth a look but stops no release.
+      - name: Try Metal against the reference
+        if: matrix.platform == 'darwin-arm64'
+        continue-on-error: true
+        timeout-minutes: 20
+        env: { VPSG_TEST_DEVICE: metal }
+        run: npx mocha --no-package --timeout 600000 test/golden.test.js test/models/qwen3.test.js test/models/qwen35.test.js
 
   # What a contributor on Linux can run too. docs/building.md describes it.
   emulated:
@@ -68,7 +82,6 @@ jobs:
           - { platform: linux-arm64, packages: g++-aarch64-linux-gnu qemu-user }
     runs-on: ubuntu-24.04
     container: node:20-bookworm
-    defaults: { run: { shell: bash } }
     steps:
       - uses: actions/checkout@v5
       - run: apt-get update && apt-get install --yes --no-install-recommends cmake ${{ matrix.packages }}
@@ -79,9 +92,10 @@ jobs:
   packaged:
     runs-on: ubuntu-24.04
     container: node:20-bookworm
+    defaults: { run: { shell: "bash -el {0}" } }
     steps:
       - uses: actions/checkout@v5
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: mamba-org/setup-micromamba@v3
         with: { init-shell: bash, condarc: "channels: [conda-forge]" }
       - run: apt-get update && apt-get install --yes cmake
       - run: npm ci && .ci/builder
@@ -103,11 +117,12 @@ jobs:
             }
           - { platform: win32-x64, os: windows-2022, compiler: ninja }
     runs-on: ${{ matrix.os }}
+    defaults: { run: { shell: "bash -el {0}" } }
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-node@v5
         with: { node-version: 24 }
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: mamba-org/setup-micromamba@v3
         with:
           environment-name: release
           create-args: ${{ matrix.compiler }} cuda-nvcc=12.9 cuda-version=12.9 libcublas-dev cuda-cudart-dev
@@ -117,7 +132,7 @@ jobs:
         uses: ilammy/msvc-dev-cmd@v1
       - run: npm ci --ignore-scripts
       - run: npm run release -- cuda
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with: { name: "tarball-cuda-${{ matrix.platform }}", path: release, if-no-files-found: error }
 
   pack:
@@ -127,11 +142,11 @@ jobs:
       - uses: actions/checkout@v5
       - uses: actions/setup-node@v5
         with: { node-version: 24 }
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v7
         with: { pattern: "prebuilds-*", merge-multiple: true, path: prebuilds }
       - run: npm ci --ignore-scripts
       - run: npm run release -- pack
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with: { name: tarball-main, path: release, if-no-files-found: error }
 
   # As a user would, on the oldest Node that is supported, and with the CUDA package but no driver.
@@ -145,11 +160,14 @@ jobs:
     steps:
       - uses: actions/setup-node@v5
         with: { node-version: "20.19" }
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v7
         with: { pattern: "tarball-*", merge-multiple: true }
       - run: |
           shopt -s nullglob
           npm init --yes
           npm install --ignore-scripts ./vpsg-[0-9]*.tgz ./vpsg-cuda-"$(node -p 'process.platform + "-" + process.arch')"-*.tgz
-          npx vpsg doctor
-          npx vpsg locate node_modules/vpsg/examples/page.png "the red button" --model tiny --find
+          npx vpsg doctor --device "$DEVICE"
+          npx vpsg locate node_modules/vpsg/examples/page.png "the red button" --model tiny --find --device "$DEVICE"
+        env:
+          # On macOS auto might take the paravirtual GPU. Elsewhere it must find its own way past CUDA to the CPU.
+          DEVICE: ${{ runner.os == 'macOS' && 'cpu' || 'auto' }}
