@@ -70,6 +70,13 @@ describe('a URL with secrets', () => {
     });
   }
 
+  it('is not printed when it is given for any other file', async () => {
+    for (const name of ['profile', 'projector', 'cacheDir']) {
+      assertNoSecret(await failureOf(Locator.open({ model: 'tiny', [name]: SIGNED })));
+    }
+    assertNoSecret(await failureOf(locator().locate(PAGE, RED.target, { replay: SIGNED })));
+  });
+
   it('has the code of a missing file, and is named by its host', async () => {
     const message = /^https:\/\/\*\*\*@files.example\/a.gguf\?\*\*\* is a URL/;
     await assert.rejects(Locator.open({ model: SIGNED }), { code: 'MODEL_NOT_FOUND', message });
@@ -125,7 +132,10 @@ describe('the command', () => {
     ['locate', PAGE, RED.target, '--json', `--hf-token=${SECRET}`],
     ['locate', PAGE, RED.target, '--json', `--endpoint=${SIGNED}`],
     ['locate', PAGE, RED.target, '--json', '--model', SIGNED],
+    ['locate', SIGNED, RED.target, '--json'],
     ['pull', SIGNED],
+    ['pull', '--cache-dir', SIGNED],
+    ['eval', SIGNED, '--images', 'examples', '--model', 'tiny'],
   ]) {
     it(`refuses ${args.join(' ').replace(PAGE, 'IMAGE').slice(0, 60)} without the secret`, async () => {
       const output = await vpsg(args);

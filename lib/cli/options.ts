@@ -1,5 +1,6 @@
 // The library's options on the command line.
 import { Command, Option } from 'commander';
+import { isRemoteUrl } from '../base/urls.js';
 import { cacheFolder, expandHome } from '../hub/settings.js';
 import { CATALOGUE, DEFAULT_MODEL, type Entry } from '../models/catalogue.js';
 import { cachedFiles } from '../models/stored.js';
@@ -40,7 +41,8 @@ export function answerFlags(...omitted: (keyof LocateOptions)[]): Option[] {
 }
 
 export function cacheDirOf({ cacheDir }: Given): string | undefined {
-  return cacheDir ? expandHome(String(cacheDir)) : (cacheDir as string | undefined);
+  // A URL is left as it is, for the option's check to refuse.
+  return cacheDir && !isRemoteUrl(cacheDir) ? expandHome(String(cacheDir)) : (cacheDir as string | undefined);
 }
 
 /** A download that nobody named must not come as a surprise. */

@@ -4,6 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { z } from 'zod';
 import { show } from '../base/errors.js';
 import type { Rectangle } from '../base/geometry.js';
+import { isRemoteUrl } from '../base/urls.js';
 
 export const BOOLEAN = z.boolean('true or false');
 export const SIGNAL = z.custom<AbortSignal>((value) => value instanceof AbortSignal, 'an AbortSignal');
@@ -89,6 +90,6 @@ export function nameOrUrl(expected: string): z.ZodType<string | URL, string | UR
 }
 
 /** Made absolute, so that a later `chdir` does not move it. */
-export const PATH = nameOrUrl('a path or a file URL').transform((path) =>
-  isFileUrl(path) ? fileURLToPath(path) : resolve(path as string),
-);
+export const PATH = nameOrUrl('a path or a file URL')
+  .refine((path) => !isRemoteUrl(path), 'a path or a file URL')
+  .transform((path) => (isFileUrl(path) ? fileURLToPath(path) : resolve(path as string)));
