@@ -21,19 +21,22 @@ export function say(message: string): void {
   unfinished = false;
 }
 
+/** A caller whose steps differ in length gives its own estimate. Otherwise the pace so far is taken to hold. */
+export type ProgressBar = (done: number, total: number, millisecondsLeft?: number) => void;
+
 /** One bar on stderr with the time left. In a log it is a line every half minute. */
-export function progressBar(describe: (done: number, total: number) => string): (done: number, total: number) => void {
+export function progressBar(describe: (done: number, total: number) => string): ProgressBar {
   const { isTTY } = process.stderr;
   let first: { done: number; at: number } | undefined;
   let shown = { done: -1, at: -Infinity };
-  return (done, total) => {
+  return (done, total, millisecondsLeft) => {
     const at = performance.now();
     // What was there before this run says nothing of its pace.
     first ??= { done, at };
     if (done === shown.done || (done < total && at - shown.at < (isTTY ? 100 : 30_000))) return;
     // The first line has no estimate, so the second does not wait long.
     shown = { done, at: done > first.done ? at : at - 29_000 };
-    const left = ((at - first.at) * (total - done)) / (done - first.done);
+    const left = millisecondsLeft ?? ((at - first.at) * (total - done)) / (done - first.done);
     const estimate = done > first.done && done < total ? `, ${duration(left)} left` : '';
     const bar = '#'.repeat(Math.floor((WIDTH * done) / total)).padEnd(WIDTH, '.');
     const line = `[${bar}] ${describe(done, total)}${estimate}`;
