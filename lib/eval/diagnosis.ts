@@ -7,6 +7,8 @@ import { percentile } from './statistics.js';
 
 /** Of the targets. They are far easier than a benchmark's, but a small model may still miss a few. */
 const ENOUGH = 0.75;
+/** Among fewer targets than this, a single slip would already fall short of that share. */
+const MIN_TARGETS = 4;
 /** Wider than any number, so that nothing is clamped. */
 const UNBOUNDED = { width: Infinity, height: Infinity };
 
@@ -30,7 +32,7 @@ export interface Observation {
 
 export interface Finding {
   part: 'form' | 'range' | 'aim' | 'not there';
-  /** null where a fault in another part hides this one. */
+  /** null where a fault in another part hides this one, or there were too few targets to tell. */
   ok: boolean | null;
   detail: string;
 }
@@ -116,19 +118,21 @@ function pointing(observations: Observation[]): Finding[] {
 }
 
 function presence(observations: Observation[]): Finding {
-  const [there, absent] = [true, false].map((is) => observations.filter(({ click }) => Boolean(click) === is)) as [
-    Observation[],
-    Observation[],
-  ];
-  const [overlooked, imagined] = [
-    there.filter(({ seen }) => seen !== true),
-    absent.filter(({ seen }) => seen !== false),
-  ];
+  const there = observations.filter(({ click }) => click);
+  const absent = observations.filter(({ click }) => !click);
+  const overlooked = there.filter(({ seen }) => seen !== true);
+  const imagined = absent.filter(({ seen }) => seen !== false);
   const undecided = observations.filter(({ seen }) => seen === undefined).length;
   const detail =
     `${absent.length - imagined.length} of ${absent.length} absent targets refused, and ` +
     `${there.length - overlooked.length} of ${there.length} others seen${undecided > 0 ? `; undecided on ${undecided}` : ''}`;
-  return { part: 'not there', ok: suffices(overlooked, there) && suffices(imagined, absent), detail };
+  if (suffices(overlooked, there) && suffices(imagined, absent)) return { part: 'not there', ok: true, detail };
+  const mayBeChance = (wrong: unknown[], all: unknown[]): boolean =>
+    suffices(wrong, all) || (wrong.length === 1 && all.length < MIN_TARGETS);
+  if (mayBeChance(overlooked, there) && mayBeChance(imagined, absent)) {
+    return { part: 'not there', ok: null, detail: `${detail}, which is too few to tell` };
+  }
+  return { part: 'not there', ok: false, detail };
 }
 
 export function diagnosisOf(observations: Observation[]): Finding[] {
