@@ -1,46 +1,84 @@
-// Takes a model through the pages that ship in the package, in one pass, and notes what it wrote.
+// Takes a model through the pages that ship in the package, in one pass, and notes what it wrote and how long it took.
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import type { Timings } from '../base/stopwatch.js';
 import type { Runtime } from '../engine/runtime.js';
 import type { Answer } from '../guidance/algorithm.js';
 import { decode } from '../image/decode.js';
 import { Frame } from '../image/frame.js';
 import type { LocateSettings } from '../options/locate.js';
-import { type Call, runCall } from '../search/call.js';
+import { runCall } from '../search/call.js';
 import { Look } from '../search/look.js';
 import { shareOfYes } from '../search/presence.js';
 import { readCases } from './annotations.js';
 import type { Observation } from './diagnosis.js';
 import { outlineOf, type Shape } from './shapes.js';
+import { groupBy } from './statistics.js';
 
 const PAGES = fileURLToPath(new URL('../../deps/pages', import.meta.url));
+/** Of each type of target that is there. The first page then gives four for a real model, so one may be missed. */
+const MAX_QUICK_TARGETS = 2;
 
-async function observe(call: Call, target: string, shape: Shape): Promise<Observation> {
-  const look = await Look.at(call);
-  const [share] = (await look.replies([target])).map(shareOfYes);
-  const seen = share === undefined ? share : share >= call.settings.threshold;
-  if (shape.kind === 'absent') return { target, seen };
-  const [answer] = (await look.answers([target], 0)) as [Answer];
-  const { range, view, window: size } = look;
-  return { target, seen, click: { answer, range, view, size, outline: outlineOf(shape, size) } };
+/** One target to ask for. */
+export interface Task {
+  image: string;
+  target: string;
+  shape: Shape;
+  /** The first target of a page pays for encoding and reading it, and the others find that in the cache. */
+  isFirstOfPage: boolean;
+}
+
+export interface TaskTime {
+  /** For a target that is there. */
+  click?: Timings;
+  /** Milliseconds for asking whether it is there. */
+  question: number;
 }
 
 /** The tiny model is asked for buttons by their colour, and any other for text and icons. */
-export async function checkup(
+export async function tasksFor(isTiny: boolean, isQuick: boolean): Promise<Task[]> {
+  const cases = (await readCases([join(PAGES, 'cases.jsonl')]))
+    .filter(({ type }) => (type === 'colour') === isTiny)
+    .map((each) => {
+      if ('problem' in each) throw new TypeError(each.problem);
+      return each;
+    });
+  const pages = [...groupBy(cases, ({ image }) => image).values()];
+  return (isQuick ? pages.slice(0, 1) : pages).flatMap((page) => {
+    const absent = page.filter(({ shape }) => shape.kind === 'absent');
+    const present = page.filter(({ shape }) => shape.kind !== 'absent');
+    const few = [...groupBy(present, ({ type }) => type).values()].flatMap((each) => each.slice(0, MAX_QUICK_TARGETS));
+    // A page begins with a click, so that its first look is timed as a user's would be.
+    return [...(isQuick ? few : present), ...absent].map(({ image, instruction, shape }, i) => ({
+      image,
+      target: instruction,
+      shape,
+      isFirstOfPage: i === 0,
+    }));
+  });
+}
+
+async function clickOf(look: Look, { target, shape }: Task): Promise<Observation['click']> {
+  if (shape.kind === 'absent') return undefined;
+  const [answer] = (await look.answers([target], 0)) as [Answer];
+  const { range, view, window: size } = look;
+  return { answer, range, view, size, outline: outlineOf(shape, size) };
+}
+
+export function observe(
   runtime: Runtime,
   settings: LocateSettings,
-  report: (done: number, total: number) => void,
-): Promise<Observation[]> {
-  const cases = (await readCases([join(PAGES, 'cases.jsonl')])).filter(
-    ({ type }) => (type === 'colour') === runtime.pair.isTiny,
-  );
-  const observations: Observation[] = [];
-  for (const each of cases) {
-    if ('problem' in each) throw new TypeError(each.problem);
-    report(observations.length, cases.length);
-    const take = async (): Promise<Frame> => new Frame(await decode(join(PAGES, each.image)));
-    observations.push(await runCall(runtime, take, settings, (call) => observe(call, each.instruction, each.shape)));
-  }
-  report(cases.length, cases.length);
-  return observations;
+  task: Task,
+): Promise<{ observation: Observation; time: TaskTime }> {
+  const { image, target } = task;
+  const take = async (): Promise<Frame> => new Frame(await decode(join(PAGES, image)));
+  return runCall(runtime, take, settings, async (call) => {
+    const look = await Look.at(call);
+    const click = await clickOf(look, task);
+    const afterClick = { ...call.stopwatch.timings };
+    const [share] = (await look.replies([target])).map(shareOfYes);
+    const seen = share === undefined ? share : share >= settings.threshold;
+    const question = call.stopwatch.timings.total - afterClick.total;
+    return { observation: { target, seen, click }, time: { click: click && afterClick, question } };
+  });
 }
