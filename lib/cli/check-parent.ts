@@ -3,13 +3,13 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
+import { lastLines } from '../base/last-lines.js';
 import type { CheckOptions, Message, Request } from './check-child.js';
 import type { Failure, Run } from './check-run.js';
 import type { EngineFacts } from './machine.js';
 import { progressBar, reporters } from './progress.js';
 
 const CHILD = fileURLToPath(new URL('./check-child.js', import.meta.url));
-const MAX_STDERR_LINES = 6;
 /** These end a process because somebody asked for that, so no device is at fault. */
 export const STOP_SIGNALS: NodeJS.Signals[] = ['SIGINT', 'SIGTERM'];
 
@@ -37,10 +37,9 @@ async function inChild(
   const [exitCode, exitSignal] = await once(child, 'close').finally(() => signal.removeEventListener('abort', stop));
   if (signal.aborted || STOP_SIGNALS.includes(exitSignal)) return INTERRUPTED;
   if (exitCode === 0) return undefined;
-  // Lines are kept whole, since the rest of a path that was cut could not be recognised and left out of a report.
-  const lastLines = stderr.trim().split('\n').slice(-MAX_STDERR_LINES).join('\n');
+  const lastWords = lastLines(stderr).trim();
   const how = exitSignal ?? `exit code ${exitCode}`;
-  return { code: 'ENGINE_CRASHED', message: `The engine's process crashed (${how})${lastLines && `: ${lastLines}`}` };
+  return { code: 'ENGINE_CRASHED', message: `The engine's process crashed (${how})${lastWords && `: ${lastWords}`}` };
 }
 
 /** Returns undefined if the engine does not load, or a driver crashes when it is asked. */

@@ -2,10 +2,8 @@
 import { fileURLToPath } from 'node:url';
 import { createBirpc } from 'birpc';
 import type { Host, HostExit } from '../addon/host.js';
+import { lastLines } from '../base/last-lines.js';
 import { electron } from './api.js';
-
-/** Characters of the process's stderr, which may say why it died. */
-const LAST_WORDS = 400;
 
 // A locator that was dropped without close() must not keep its model for ever.
 const dropped = new FinalizationRegistry<() => void>((end) => end());
@@ -21,7 +19,7 @@ export async function hostInUtilityProcess(): Promise<Host> {
   const remote = createBirpc<Host>({}, { post, on: (hear) => void child.on('message', hear), timeout: -1 });
 
   child.stderr?.on('data', (chunk: Buffer) => {
-    said = (said + chunk).slice(-LAST_WORDS);
+    said = lastLines(said + chunk);
   });
   // Unheard, it would be thrown in the main process. An exit follows.
   child.on('error', () => {});

@@ -7,10 +7,10 @@ import { binding } from '../addon/binding.js';
 import type { Host, HostExit } from '../addon/host.js';
 import type { Comparison } from '../addon/surface.js';
 import { untilAborted } from '../base/abort.js';
+import { lastLines } from '../base/last-lines.js';
 
 /** A driver may first have to compile every kernel. */
 export const PROBE_TIMEOUT_MS = 300_000;
-const MAX_STDERR_CHARACTERS = 400;
 
 export type ProbeResult =
   | { comparisons: Comparison[] }
@@ -31,7 +31,7 @@ function inChildProcess(id: string, signal: AbortSignal): Promise<ProbeResult | 
       if (result) return resolve(JSON.parse(result));
       if (!stdout.includes('begun')) return resolve(undefined);
       if (error?.killed) return resolve({ timedOut: true });
-      const lastWords = stderr.trim().replace(/\s+/g, ' ').slice(-MAX_STDERR_CHARACTERS);
+      const lastWords = lastLines(stderr).trim();
       const crash = `(${error?.signal ?? error?.code ?? 0})${lastWords && `: ${lastWords}`}`;
       resolve({ crash, exitCode: error?.signal ? constants.signals[error.signal] : Number(error?.code ?? 0) });
     });

@@ -5,6 +5,7 @@ import { createPackageWithOptions } from '@electron/asar';
 import sharp from 'sharp';
 import { randomWeights } from '../../bench/dist/weights.js';
 import { ROOT, readJson, scratch } from '../support/files.js';
+import { useMockGpu } from '../support/mock-gpu.js';
 import { assertInside, PAGE, RED } from '../support/tiny.js';
 import { exec, project, setting, useDisplay } from './support.js';
 
@@ -29,9 +30,9 @@ describe('a packaged Electron app', () => {
   });
 
   /** Rejects unless the exit code is 0. */
-  async function run(scenario, { app = asar, scale = 1, on = display } = {}) {
+  async function run(scenario, { app = asar, scale = 1, on = display, variables } = {}) {
     const flags = ['--no-sandbox', '--disable-gpu', '--disable-background-networking', `--user-data-dir=${scratch()}`];
-    const env = { ...on(), VPSG_SCENARIO: JSON.stringify({ page: PAGE, ...scenario }) };
+    const env = { ...on(), ...variables, VPSG_SCENARIO: JSON.stringify({ page: PAGE, ...scenario }) };
     const args = [...flags, '--js-flags=--expose-gc', `--force-device-scale-factor=${scale}`, app];
     const { stdout, stderr } = await exec(setting('VPSG_ELECTRON'), args, {
       env,
@@ -125,6 +126,31 @@ describe('a packaged Electron app', () => {
       });
     }
   }
+
+  describe('with a GPU', () => {
+    const withCard = useMockGpu();
+    const deviceWith = async (hosted, faults) => {
+      const { GGML_BACKEND_PATH, HF_HOME } = withCard();
+      const variables = { GGML_BACKEND_PATH, HF_HOME, ...faults };
+      const { point, device } = await run({ name: 'device', hosted }, { variables });
+      assertInside(point, RED.box);
+      return [device.backend, device.passedOver.find(({ backend }) => backend === 'cuda')?.reason].join(' ');
+    };
+
+    for (const hosted of [true, false]) {
+      it(`takes it only if it gives the right numbers, in ${hosted ? 'a utility' : 'the main'} process`, async () => {
+        assert.equal(await deviceWith(hosted, {}), 'cuda ');
+        assert.match(
+          await deviceWith(hosted, { MOCK_WRONG: '^MUL_MAT q4_K' }),
+          /^cpu Mock card: it gives wrong numbers/,
+        );
+      });
+    }
+
+    it('passes over one that crashes the utility process', async () => {
+      assert.match(await deviceWith(true, { MOCK_FAULT: 'abort' }), /^cpu Mock card: its trial .*crashed/);
+    });
+  });
 
   it('aborts and closes in mid-call', async () => {
     const { steps, ...rest } = await run({ name: 'abort' });

@@ -154,6 +154,11 @@ const scenarios = {
     return 'quitting';
   },
 
+  async device({ hosted, page }) {
+    const locator = await (hosted ? Locator : InProcess).open({ model: 'tiny' });
+    return { point: pointOf(await locator.locate(page, RED, { guidance: false })), device: locator.device };
+  },
+
   open: ({ files }) => InProcess.open(files).then((locator) => locator.locate(grey(56), RED).then(pointOf), failureOf),
 };
 

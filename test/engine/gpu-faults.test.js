@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { binding } from '../../dist/addon/binding.js';
-import { fixture, ROOT, readJson, scratch, script } from '../support/files.js';
+import { fixture, node, ROOT, readJson, scratch, script } from '../support/files.js';
 import { resultOf, useMockGpu } from '../support/mock-gpu.js';
 import { assertGap, assertInside, RED } from '../support/tiny.js';
 
@@ -55,6 +55,17 @@ describe('a GPU that has passed its trial', () => {
       assert.equal(device.backend, 'metal');
     });
   }
+
+  it('is blamed by vpsg check, in place of the profile, if it goes wrong only on the model', async () => {
+    // No real model has heads of 32, so the trial has none.
+    const env = await tried('CUDA', { MOCK_WRONG: '^FLASH_ATTN_EXT f32 32$' });
+    const report = join(scratch(), 'report.md');
+    const args = ['dist/cli/main.js', 'check', '--model', 'tiny', '--quick', '--json', '--report', report];
+    const { code, stdout } = await node(args, { env });
+    const { verdict, device, onCpu } = JSON.parse(stdout);
+    assert.deepEqual([code, verdict, device.backend, onCpu.failed], [1, 'gpu-fault', 'cuda', []]);
+    assert.match(readFileSync(report, 'utf8'), /Ran on cuda: `Mock card`, driver `CUDA 12.4/);
+  });
 
   it("tells CUDA's reason when an error ends the process", async () => {
     const source = `const { Locator } = await import('vpsg');
