@@ -1,22 +1,51 @@
 // The time that a plain click's arithmetic would take at the processor's peak.
 import type { Inputs } from './inputs.js';
-import { headSizeOf, type Shape } from './shapes.js';
+import { type Decoder, type DeltaNet, headSizeOf, isRecurrent, type Shape } from './shapes.js';
 
 const WINDOW = 64;
+/** What a multiply-add costs in int16 and in floats, where one in int8 costs 1. */
+const INT16_COST = 2;
+const FLOAT_COST = 4;
 
-/** Milliseconds, with every matrix product in int8, and attention in int16, which is half as fast. */
-export function floorOf({ text, vision }: Shape, inputs: Inputs, int8: number): number {
-  const cells = (inputs.view.width * inputs.view.height) / inputs.view.cell ** 2;
+function encoderCost({ text, vision }: Shape, cells: number): number {
   const patches = 4 * cells;
-  const tokens = inputs.beforeImage.length + cells + inputs.afterImage.length;
   const fullBlocks = vision.layers / vision.fullEvery;
-
-  const encoder = patches * vision.layers * vision.width * (4 * vision.width + (vision.deep ? 2 : 3) * vision.hidden);
+  const blocks = patches * vision.layers * vision.width * (4 * vision.width + (vision.deep ? 2 : 3) * vision.hidden);
   const mergers = (1 + (vision.deep?.length ?? 0)) * cells * 4 * vision.width * (4 * vision.width + text.width);
-  const [queries, keys] = [text.heads * headSizeOf(text), text.keyHeads * headSizeOf(text)];
-  const decoder = tokens * text.layers * text.width * (2 * queries + 2 * keys + 3 * text.hidden);
-  const attention =
-    2 * patches * vision.width * (fullBlocks * patches + (vision.layers - fullBlocks) * WINDOW) +
-    tokens * tokens * queries * text.layers;
-  return (1000 * (encoder + mergers + decoder + 2 * attention)) / int8;
+  const attention = 2 * patches * vision.width * (fullBlocks * patches + (vision.layers - fullBlocks) * WINDOW);
+  return blocks + mergers + INT16_COST * attention;
+}
+
+function attentionCost(text: Decoder, tokens: number): number {
+  const queries = text.heads * headSizeOf(text);
+  const keys = text.keyHeads * headSizeOf(text);
+  const gates = text.deltaNet ? queries : 0;
+  const matrices = tokens * text.width * (2 * queries + 2 * keys + gates);
+  return matrices + INT16_COST * tokens * tokens * queries;
+}
+
+function deltaNetCost(net: DeltaNet, width: number, tokens: number): number {
+  const values = net.valueHeads * net.headSize;
+  const channels = 2 * net.keyHeads * net.headSize + values;
+  const matrices = width * (channels + 2 * values + 2 * net.valueHeads);
+  // Each token reads the state with its key, updates it, and reads it with its query.
+  const recurrence = 3 * values * net.headSize;
+  return tokens * (matrices + FLOAT_COST * (recurrence + channels * net.convolution));
+}
+
+function decoderCost(text: Decoder, tokens: number): number {
+  const { width, hidden, layers, deltaNet } = text;
+  let cost = tokens * layers * 3 * width * hidden;
+  for (let layer = 0; layer < layers; layer++) {
+    if (deltaNet && isRecurrent(deltaNet, layer)) cost += deltaNetCost(deltaNet, width, tokens);
+    else cost += attentionCost(text, tokens);
+  }
+  return cost;
+}
+
+/** Milliseconds, with every matrix product in int8, attention in int16, and Qwen3.5's recurrence in floats. */
+export function floorOf(shape: Shape, inputs: Inputs, int8: number): number {
+  const cells = (inputs.view.width * inputs.view.height) / inputs.view.cell ** 2;
+  const tokens = inputs.beforeImage.length + cells + inputs.afterImage.length;
+  return (1000 * (encoderCost(shape, cells) + decoderCost(shape.text, tokens))) / int8;
 }

@@ -36,7 +36,7 @@ const HELP = `Usage: npm run bench -- [PART...] [flags]
   With none named, all but trained run.
 
   --quick             smaller views, fewer calls and one round
-  --shape NAME        random weights for 2b (default) or 4b, which are Qwen3-VL, or 3b or 7b, which are Qwen2.5-VL
+  --shape NAME        random weights for Qwen3-VL (2b, the default, 4b or 8b), Qwen2.5-VL (3b or 7b) or Qwen3.5 (0.8b)
   --model PATH        a GGUF in place of random weights, on the screenshot of --shape
   --projector PATH    its mmproj; give several, and the one that stock runs fastest is used
   --device NAME       cpu (default), cuda, metal or vulkan

@@ -1,152 +1,136 @@
-// A Qwen2.5-VL or Qwen3-VL with Qwen's vocabulary, the published types and random weights. Its answers mean nothing.
-import { fileURLToPath } from 'node:url';
-import { type Gguf, readGguf, TENSOR, VALUE, type Value } from './gguf.js';
-import { ones, randomTensor } from './random-tensors.js';
-import { headSizeOf, type Shape } from './shapes.js';
+// A Qwen2.5-VL, Qwen3-VL or Qwen3.5 with random weights, in the types of Q4_K_M. Its answers mean nothing.
+import { type Gguf, TENSOR, VALUE, type Value } from './gguf.js';
+import { addLinear, addNorm, withValues } from './random-parts.js';
+import { randomTensor, vector } from './random-tensors.js';
+import { type Decoder, type DeltaNet, headSizeOf, isRecurrent, type Shape } from './shapes.js';
+import { QWEN_2_TOKENS, vocabulary } from './vocabulary.js';
 
-const VOCABULARY = fileURLToPath(new URL('../../deps/llama.cpp/models/ggml-vocab-qwen2.gguf', import.meta.url));
-const VOCABULARY_SIZE = 151_936;
-const [CONTROL, USER_DEFINED] = [3, 4];
+export { randomProjector } from './random-projector.js';
 
-/** llama.cpp carries Qwen2's vocabulary. Those of Qwen2.5-VL and Qwen3-VL differ only in these added tokens. */
-function vocabulary(): Gguf['values'] {
-  const { values } = readGguf(VOCABULARY);
-  const list = (key: string): Value[] =>
-    (values.get(`tokenizer.ggml.${key}`) as { value: { items: Value[] } }).value.items;
-  for (const [id, text, type] of [
-    [151652, '<|vision_start|>', CONTROL],
-    [151653, '<|vision_end|>', CONTROL],
-    [151655, '<|image_pad|>', CONTROL],
-    [151657, '<tool_call>', USER_DEFINED],
-    [151658, '</tool_call>', USER_DEFINED],
-    [151667, '<think>', USER_DEFINED],
-    [151668, '</think>', USER_DEFINED],
-  ] as const) {
-    list('tokens')[id] = text;
-    list('token_type')[id] = type;
+type Architecture = 'qwen2vl' | 'qwen3vl' | 'qwen35';
+
+function architectureOf({ text, vision }: Shape): Architecture {
+  if (text.deltaNet) return 'qwen35';
+  return vision.deep ? 'qwen3vl' : 'qwen2vl';
+}
+
+/** The header's values that differ from one architecture to the next. */
+function ownValues({ text, vision: { deep } }: Shape): Record<string, Value> {
+  const headSize = headSizeOf(text);
+  const sections = (rotated: number, shares: number[]): Value => ({
+    type: VALUE.int32,
+    items: shares.map((share) => (rotated * share) / 64),
+  });
+  if (!deep) return { 'rope.dimension_sections': sections(headSize, [8, 12, 12, 0]) };
+  const lengths = { 'attention.key_length': headSize, 'attention.value_length': headSize };
+  const { deltaNet } = text;
+  if (!deltaNet) {
+    return {
+      'rope.dimension_sections': sections(headSize, [12, 10, 10, 0]),
+      ...lengths,
+      n_deepstack_layers: deep.length,
+    };
   }
-  return new Map([...values].filter(([key]) => key.startsWith('tokenizer.ggml.')));
+  // Qwen3.5 rotates only a quarter of each head.
+  const rotated = headSize / 4;
+  return {
+    'rope.dimension_sections': sections(rotated, [11, 11, 10, 0]),
+    'rope.dimension_count': rotated,
+    ...lengths,
+    full_attention_interval: deltaNet.attentionEvery,
+    'ssm.conv_kernel': deltaNet.convolution,
+    'ssm.state_size': deltaNet.headSize,
+    'ssm.group_count': deltaNet.keyHeads,
+    'ssm.time_step_rank': deltaNet.valueHeads,
+    'ssm.inner_size': deltaNet.valueHeads * deltaNet.headSize,
+  };
 }
 
-function withValues(values: Gguf['values'], prefix: string, given: Record<string, Value | boolean>): Gguf['values'] {
-  for (const [key, value] of Object.entries(given)) {
-    const byKind = { string: VALUE.string, boolean: VALUE.bool, object: VALUE.array }[typeof value as string];
-    const type = byKind ?? (/epsilon|freq_base/.test(key) ? VALUE.float32 : VALUE.uint32);
-    values.set(`${prefix}.${key}`, { type, value: typeof value === 'boolean' ? Number(value) : value });
-  }
-  return values;
+/**
+ * The type of a layer's down matrix, and of the matrix that gives its values. Q4_K_M spends more bits on these in half
+ * of the layers (`use_more_bits` in llama.cpp's src/llama-quant.cpp), and makes the layers' other matrices Q4_K.
+ */
+function sensitiveType(layer: number, layers: number): number {
+  const eighth = Math.floor(layers / 8);
+  const hasMoreBits = layer < eighth || layer >= Math.floor((7 * layers) / 8) || (layer - eighth) % 3 === 2;
+  return hasMoreBits ? TENSOR.q6_k : TENSOR.q4_k;
 }
 
-function addLinear({ tensors }: Gguf, name: string, from: number, to: number, type: number, bias: boolean): void {
-  tensors.set(`${name}.weight`, randomTensor(name, [from, to], type, from ** -0.5));
-  if (bias) tensors.set(`${name}.bias`, randomTensor(`${name}.bias`, [to], TENSOR.f32, 0.02));
+function addAttention(file: Gguf, block: string, text: Decoder, architecture: Architecture, valueType: number): void {
+  const headSize = headSizeOf(text);
+  const queries = text.heads * headSize;
+  const keys = text.keyHeads * headSize;
+  // Qwen3.5 computes a gate for each output with the same matrix as the queries.
+  const gates = architecture === 'qwen35' ? queries : 0;
+  const hasBias = architecture === 'qwen2vl';
+  addLinear(file, `${block}.attn_q`, text.width, queries + gates, TENSOR.q4_k, hasBias);
+  addLinear(file, `${block}.attn_k`, text.width, keys, TENSOR.q4_k, hasBias);
+  addLinear(file, `${block}.attn_v`, text.width, keys, valueType, hasBias);
+  addLinear(file, `${block}.attn_output`, queries, text.width, TENSOR.q4_k, false);
+  if (architecture === 'qwen2vl') return;
+  addNorm(file, `${block}.attn_q_norm`, headSize, false);
+  addNorm(file, `${block}.attn_k_norm`, headSize, false);
 }
 
-function addNorm({ tensors }: Gguf, name: string, width: number, bias: boolean): void {
-  tensors.set(`${name}.weight`, ones(width));
-  if (bias) tensors.set(`${name}.bias`, randomTensor(`${name}.bias`, [width], TENSOR.f32, 0.02));
+/**
+ * At each token a head's state is multiplied by exp(a * softplus(x + bias)). The heads span the ranges with which
+ * Mamba-2 begins its training, -a from 1 to 16 and softplus(bias) from 0.001 to 0.1, so that they remember from one
+ * token to a thousand. A kernel's time can depend on this, since a fast decay leads to subnormal numbers.
+ */
+function addDecays({ tensors }: Gguf, block: string, heads: number): void {
+  const shares = Array.from({ length: heads }, (_, head) => head / Math.max(1, heads - 1));
+  const steps = shares.map((share) => 0.001 * 100 ** share);
+  tensors.set(`${block}.ssm_a`, vector(shares.map((share) => -(16 ** share))));
+  tensors.set(`${block}.ssm_dt.bias`, vector(steps.map((step) => Math.log(Math.expm1(step)))));
 }
 
-/** Q4_K_M: Q4_K, with Q6_K for the embeddings and for half of the V and down matrices. */
-export function randomModel({ text, vision: { deep } }: Shape): Gguf {
-  const { width, hidden, layers, heads, keyHeads } = text;
-  const [architecture, headSize] = [deep ? 'qwen3vl' : 'qwen2vl', headSizeOf(text)];
-  const sections = (deep ? [6, 5, 5, 0] : [4, 6, 6, 0]).map((sixteenths) => (headSize * sixteenths) / 32);
-  const values = withValues(withValues(vocabulary(), 'general', { architecture }), architecture, {
+function addDeltaNet(file: Gguf, block: string, width: number, net: DeltaNet, valueType: number): void {
+  const values = net.valueHeads * net.headSize;
+  const channels = 2 * net.keyHeads * net.headSize + values;
+  addLinear(file, `${block}.attn_qkv`, width, channels, valueType, false);
+  addLinear(file, `${block}.attn_gate`, width, values, TENSOR.q4_k, false);
+  addLinear(file, `${block}.ssm_alpha`, width, net.valueHeads, TENSOR.q4_k, false);
+  addLinear(file, `${block}.ssm_beta`, width, net.valueHeads, TENSOR.q4_k, false);
+  addLinear(file, `${block}.ssm_out`, values, width, TENSOR.q4_k, false);
+  addNorm(file, `${block}.ssm_norm`, net.headSize, false);
+  addDecays(file, block, net.valueHeads);
+  const name = `${block}.ssm_conv1d.weight`;
+  file.tensors.set(name, randomTensor(name, [net.convolution, channels], TENSOR.f32, net.convolution ** -0.5));
+}
+
+export function randomModel(shape: Shape): Gguf {
+  const { text } = shape;
+  const { width, hidden, layers, deltaNet, vocabulary: tokens = QWEN_2_TOKENS } = text;
+  const architecture = architectureOf(shape);
+  const file: Gguf = { values: vocabulary(tokens), tensors: new Map() };
+  withValues(file.values, 'general', { architecture });
+  withValues(file.values, architecture, {
     context_length: 128_000,
     embedding_length: width,
     block_count: layers,
     feed_forward_length: hidden,
-    'attention.head_count': heads,
-    'attention.head_count_kv': keyHeads,
+    'attention.head_count': text.heads,
+    'attention.head_count_kv': text.keyHeads,
     'attention.layer_norm_rms_epsilon': 1e-6,
     'rope.freq_base': 1e6,
-    'rope.dimension_sections': { type: VALUE.int32, items: sections },
-    ...(deep && {
-      'attention.key_length': headSize,
-      'attention.value_length': headSize,
-      n_deepstack_layers: deep.length,
-    }),
+    ...ownValues(shape),
   });
-  const file: Gguf = { values, tensors: new Map([['output_norm.weight', ones(width)]]) };
-  addLinear(file, 'token_embd', width, VOCABULARY_SIZE, TENSOR.q6_k, false);
-  const eighth = Math.floor(layers / 8);
-  for (let i = 0; i < layers; i++) {
-    const finer = i < eighth || i >= Math.floor((7 * layers) / 8) || (i - eighth) % 3 === 2 ? TENSOR.q6_k : TENSOR.q4_k;
-    addLinear(file, `blk.${i}.attn_q`, width, heads * headSize, TENSOR.q4_k, !deep);
-    addLinear(file, `blk.${i}.attn_k`, width, keyHeads * headSize, TENSOR.q4_k, !deep);
-    addLinear(file, `blk.${i}.attn_v`, width, keyHeads * headSize, finer, !deep);
-    addLinear(file, `blk.${i}.attn_output`, heads * headSize, width, TENSOR.q4_k, false);
-    for (const name of ['gate', 'up']) addLinear(file, `blk.${i}.ffn_${name}`, width, hidden, TENSOR.q4_k, false);
-    addLinear(file, `blk.${i}.ffn_down`, hidden, width, finer, false);
-    for (const name of ['attn', 'ffn']) addNorm(file, `blk.${i}.${name}_norm`, width, false);
-    for (const name of deep ? ['q', 'k'] : []) addNorm(file, `blk.${i}.attn_${name}_norm`, headSize, false);
-  }
-  return file;
-}
 
-function addQwen25Blocks(file: Gguf, { vision: { width, hidden, layers, fullEvery } }: Shape, type: number): void {
-  withValues(file.values, 'clip', {
-    projector_type: 'qwen2.5vl_merger',
-    use_silu: true,
-    'vision.image_size': 560,
-    'vision.n_wa_pattern': fullEvery,
-  });
-  for (let i = 0; i < layers; i++) {
-    for (const name of ['q', 'k', 'v', 'out']) addLinear(file, `v.blk.${i}.attn_${name}`, width, width, type, true);
-    for (const name of ['gate', 'up']) addLinear(file, `v.blk.${i}.ffn_${name}`, width, hidden, type, true);
-    addLinear(file, `v.blk.${i}.ffn_down`, hidden, width, type, true);
-    for (const name of ['ln1', 'ln2']) addNorm(file, `v.blk.${i}.${name}`, width, false);
-  }
-}
+  addNorm(file, 'output_norm', width, false);
+  // Whichever matrix gives the logits is Q6_K.
+  addLinear(file, 'token_embd', width, tokens, text.untied ? TENSOR.q4_k : TENSOR.q6_k, false);
+  if (text.untied) addLinear(file, 'output', width, tokens, TENSOR.q6_k, false);
 
-function addQwen3Blocks(file: Gguf, { text, vision: { width, hidden, layers, deep = [] } }: Shape, type: number): void {
-  const isDeep = Array.from({ length: layers }, (_, i) => Number(deep.includes(i)));
-  withValues(file.values, 'clip', {
-    projector_type: 'qwen3vl_merger',
-    use_gelu: true,
-    'vision.image_size': 768,
-    'vision.spatial_merge_size': 2,
-    'vision.is_deepstack_layers': { type: VALUE.bool, items: isDeep },
-  });
-  file.tensors.set('v.patch_embd.bias', randomTensor('bias', [width], TENSOR.f32, 0.02));
-  file.tensors.set('v.position_embd.weight', randomTensor('position', [width, 48 * 48], TENSOR.f32, 0.02));
-  for (let i = 0; i < layers; i++) {
-    addLinear(file, `v.blk.${i}.attn_qkv`, width, 3 * width, type, true);
-    addLinear(file, `v.blk.${i}.attn_out`, width, width, type, true);
-    addLinear(file, `v.blk.${i}.ffn_up`, width, hidden, type, true);
-    addLinear(file, `v.blk.${i}.ffn_down`, hidden, width, type, true);
-    for (const name of ['ln1', 'ln2']) addNorm(file, `v.blk.${i}.${name}`, width, true);
+  for (let layer = 0; layer < layers; layer++) {
+    const block = `blk.${layer}`;
+    const sensitive = sensitiveType(layer, layers);
+    addNorm(file, `${block}.attn_norm`, width, false);
+    if (deltaNet && isRecurrent(deltaNet, layer)) addDeltaNet(file, block, width, deltaNet, sensitive);
+    else addAttention(file, block, text, architecture, sensitive);
+    addNorm(file, `${block}.${deltaNet ? 'post_attention_norm' : 'ffn_norm'}`, width, false);
+    addLinear(file, `${block}.ffn_gate`, width, hidden, TENSOR.q4_k, false);
+    addLinear(file, `${block}.ffn_up`, width, hidden, TENSOR.q4_k, false);
+    addLinear(file, `${block}.ffn_down`, hidden, width, sensitive, false);
   }
-  for (const i of deep) {
-    addNorm(file, `v.deepstack.${i}.norm`, 4 * width, true);
-    addLinear(file, `v.deepstack.${i}.fc1`, 4 * width, 4 * width, type, true);
-    addLinear(file, `v.deepstack.${i}.fc2`, 4 * width, text.width, type, true);
-  }
-}
-
-export function randomProjector(shape: Shape, type: number): Gguf {
-  const { width, hidden, layers, heads, deep } = shape.vision;
-  const patch = deep ? 16 : 14;
-  const values = withValues(withValues(new Map(), 'general', { architecture: 'clip' }), 'clip', {
-    has_vision_encoder: true,
-    'vision.projection_dim': shape.text.width,
-    'vision.patch_size': patch,
-    'vision.embedding_length': width,
-    'vision.feed_forward_length': hidden,
-    'vision.block_count': layers,
-    'vision.attention.head_count': heads,
-    'vision.attention.layer_norm_epsilon': 1e-6,
-    'vision.image_mean': { type: VALUE.float32, items: [0.481, 0.458, 0.408] },
-    'vision.image_std': { type: VALUE.float32, items: [0.269, 0.261, 0.276] },
-  });
-  const file: Gguf = { values, tensors: new Map() };
-  addNorm(file, 'v.post_ln', width, deep !== undefined);
-  for (const name of ['v.patch_embd.weight', 'v.patch_embd.weight.1']) {
-    file.tensors.set(name, randomTensor(name, [patch, patch, 3, width], TENSOR.f16, 0.03));
-  }
-  (deep ? addQwen3Blocks : addQwen25Blocks)(file, shape, type);
-  addLinear(file, 'mm.0', 4 * width, 4 * width, type, true);
-  addLinear(file, 'mm.2', 4 * width, shape.text.width, type, true);
   return file;
 }

@@ -54,6 +54,10 @@ export function randomTensor(seed: string, shape: number[], type: number, deviat
   return { shape, type: TENSOR.f16, data: Buffer.from(draws.map((bits) => halves[bits] as number).buffer) };
 }
 
+export function vector(values: number[]): Tensor {
+  return { shape: [values.length], type: TENSOR.f32, data: Buffer.from(Float32Array.from(values).buffer) };
+}
+
 export function ones(width: number): Tensor {
-  return { shape: [width], type: TENSOR.f32, data: Buffer.from(new Float32Array(width).fill(1).buffer) };
+  return vector(new Array(width).fill(1));
 }
