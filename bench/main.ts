@@ -1,12 +1,12 @@
 // npm run bench: vpsg beside stock llama.cpp. docs/performance.md has the method.
-import { availableParallelism, cpus } from 'node:os';
+import { cpus } from 'node:os';
 import { basename } from 'node:path';
-import { parseArgs } from 'node:util';
 import type { Size } from 'vpsg';
 import { DEFAULT_MODEL } from '#lib/models/catalogue.js';
 import { check } from '#lib/options/check.js';
-import { integer, oneOf } from '#lib/options/kinds.js';
+import { oneOf } from '#lib/options/kinds.js';
 import { timeAborts } from './abort.js';
+import { batchSize, device, flags, HELP, positionals, rounds, shape, threads, widthsOptions } from './flags.js';
 import { floorOf } from './floor.js';
 import { timeFlows } from './flows.js';
 import { inputsOf } from './inputs.js';
@@ -15,62 +15,13 @@ import { watchMemory } from './memory.js';
 import { type OurRun, runOurs } from './ours.js';
 import type { Run, Scene } from './scene.js';
 import { loadServer } from './serve.js';
-import { SHAPES, type ShapeName } from './shapes.js';
+import { SHAPES } from './shapes.js';
 import { buildStock, peakRates, runStock } from './stock.js';
 import { median, printCounts, printRuns, ratios, seconds } from './table.js';
 import { measureTrained } from './trained.js';
 import { randomWeights } from './weights.js';
+import { measureWidths } from './widths/measure.js';
 
-const HELP = `Usage: npm run bench -- [PART...] [flags]
-
-  click     one screenshot with --shape or --model: plain, guided and a second target
-  defaults  that model with the default options, on a screenshot large enough to be zoomed, beside one pass of stock
-  flows     with that model on 1080p, a replayed step beside a click, and a wait beside a look
-  abort     how soon that model stops
-  large     the tiny model on 4K and 6K screenshots at full size; stock needs 14 GB for 4K
-  memory    1,000 calls of the tiny model
-  serve     2,000 requests from 32 clients to vpsg serve with the tiny model, and what HTTP adds to a call
-  lazy      how often lazy guidance runs the shuffled routes, with the tiny model or --model
-  trained   our kernels' error beside ggml's on SmolVLM and SmolLM2, which it downloads (0.8 GB);
-            needs a python3 with torch, transformers and pillow
-  With none named, all but trained run.
-
-  --quick             smaller views, fewer calls and one round
-  --shape NAME        random weights for Qwen3-VL (2b, the default, 4b or 8b), Qwen2.5-VL (3b or 7b) or Qwen3.5 (0.8b)
-  --model PATH        a GGUF in place of random weights, on the screenshot of --shape
-  --projector PATH    its mmproj; give several, and the one that stock runs fastest is used
-  --device NAME       cpu (default), cuda, metal or vulkan
-  --threads N         default: every core, up to 16
-  --batch-size N      for both sides; default: each side's own
-  --stock FOLDER      a build of bench/stock to use, in place of one for this machine
-  --plain             no guided or exactWeights runs in click
-  --cases FILE        annotations for lazy, with a folder images/ beside them
-  --rounds N          default 3`;
-
-const { values: flags, positionals } = parseArgs({
-  allowPositionals: true,
-  options: {
-    quick: { type: 'boolean' },
-    plain: { type: 'boolean' },
-    shape: { type: 'string', default: '2b' },
-    stock: { type: 'string' },
-    'batch-size': { type: 'string' },
-    model: { type: 'string' },
-    projector: { type: 'string', multiple: true },
-    device: { type: 'string', default: 'cpu' },
-    threads: { type: 'string', default: String(Math.min(16, availableParallelism())) },
-    rounds: { type: 'string' },
-    cases: { type: 'string', default: 'test/fixtures/pages/cases.json' },
-    help: { type: 'boolean', short: 'h' },
-  },
-});
-const device = check('--device', oneOf(['cpu', 'cuda', 'metal', 'vulkan']), flags.device);
-const threads = check('--threads', integer(1, availableParallelism()), Number(flags.threads));
-const rounds = check('--rounds', integer(1, 100), Number(flags.rounds ?? (flags.quick ? 1 : 3)));
-const shape = check('--shape', oneOf(Object.keys(SHAPES) as ShapeName[]), flags.shape.toLowerCase());
-const batchSize = flags['batch-size']
-  ? check('--batch-size', integer(1, 32_768), Number(flags['batch-size']))
-  : undefined;
 const totals = (runs: Run[]): number[] => runs.map(({ total }) => total);
 
 async function fastestForStock(stock: string, scenes: Scene[]): Promise<Scene> {
@@ -183,10 +134,12 @@ if (flags.help) {
   const memory = (): Promise<void> => watchMemory(flags.quick ? 200 : 1000, device);
   const serve = (): Promise<void> => loadServer(flags.quick ? 200 : 2000, { device, threads });
   const flows = (): Promise<void> => timeFlows(scenesAt({ width: 1920, height: 1080 })[0]);
+  const trained = (): void => measureTrained(threads);
+  const widths = (): Promise<void> => measureWidths(widthsOptions);
   // memory is first, because it measures this very process.
-  const parts = { memory, click, defaults, flows, abort, large, serve, lazy, trained: () => measureTrained(threads) };
+  const parts = { memory, click, defaults, flows, abort, large, serve, lazy, trained, widths };
   const names = Object.keys(parts) as (keyof typeof parts)[];
-  const usual = names.filter((name) => name !== 'trained');
+  const usual = names.filter((name) => name !== 'trained' && name !== 'widths');
   const chosen = positionals.length > 0 ? positionals.map((name) => check('A part', oneOf(names), name)) : usual;
   console.log(`${cpus()[0]?.model}, ${threads} threads, device ${device}, medians of ${rounds}\n`);
   for (const name of names.filter((each) => chosen.includes(each))) await parts[name]();

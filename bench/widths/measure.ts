@@ -1,0 +1,54 @@
+// The part `widths`: vpsg's error against Transformers, on random models that are as wide as the published ones.
+import { accessSync } from 'node:fs';
+import type { Scene } from '../scene.js';
+import { printTable } from '../table.js';
+import { runVpsg } from './answers.js';
+import { rmsError, topDigitsKept } from './errors.js';
+import { filesOf, type Types, WIDTHS, type WidthName } from './files.js';
+import { referenceFor } from './reference.js';
+
+export interface WidthsOptions extends Types, Pick<Scene, 'device' | 'threads' | 'batchSize'> {
+  widths: WidthName[];
+  screenshots: string[];
+  /** Whether a route with shuffled positions runs beside the main one, and gets a row of its own. */
+  shuffled: boolean;
+}
+
+async function rowsOf(name: WidthName, options: WidthsOptions): Promise<string[][]> {
+  const { screenshots, device, threads, batchSize } = options;
+  const files = filesOf(name, options, threads);
+  const opening = { model: files.model, projector: files.projector, device, threads, batchSize };
+  const seeds = options.shuffled ? [1] : [];
+
+  console.error(`Running vpsg on ${files.model}`);
+  const defaultRuns = await runVpsg(opening, screenshots, seeds);
+  const exactRuns = await runVpsg({ ...opening, exactWeights: true }, screenshots, seeds);
+  const references = await referenceFor(files, defaultRuns, threads);
+
+  const titles = [WIDTHS[name], ...seeds.map(() => `${WIDTHS[name]}, shuffled route`)];
+  return titles.map((title, route) => {
+    const expected = references.flatMap((logProbs) => logProbs[route] ?? []);
+    const converted = defaultRuns.flatMap(({ logProbs }) => logProbs[route] ?? []);
+    const exact = exactRuns.flatMap(({ logProbs }) => logProbs[route] ?? []);
+    const convertedError = rmsError(converted, expected);
+    const exactError = rmsError(exact, expected);
+    return [
+      title,
+      convertedError.toFixed(3),
+      exactError.toFixed(3),
+      (convertedError / exactError).toFixed(2),
+      `${topDigitsKept(converted, expected)} and ${topDigitsKept(exact, expected)} of ${expected.length}`,
+    ];
+  });
+}
+
+export async function measureWidths(options: WidthsOptions): Promise<void> {
+  const { widths, screenshots, modelType, projectorType } = options;
+  // A mistyped path should not show only after a model has been made.
+  for (const screenshot of screenshots) accessSync(screenshot);
+  const rows: string[][] = [];
+  for (const name of widths) rows.push(...(await rowsOf(name, options)));
+  console.log(`Model ${modelType}, projector ${projectorType}, pooled over ${screenshots.length} screenshot(s).`);
+  console.log("The errors are rms differences between the digits' log-probabilities and Transformers'.\n");
+  printTable(['Widths', 'Default', '`exactWeights`', 'Ratio', 'Top digit kept'], rows);
+}
