@@ -244,6 +244,49 @@ void testShortAttention() {
   }
 }
 
+void testDeltaNet(int size, int keyHeads, int heads, int tokens, int sequences) {
+  const auto random = [&](int a, int b, int c, float scale, float centre) {
+    Values values = normal(a * b * c * sequences);
+    for (float& value : values) value = centre + scale * value;
+    return tensorOf(GGML_TYPE_F32, values, a, b, c, sequences);
+  };
+  // In the order of the operation's sources: queries, keys, values, the decay's logarithm, and beta.
+  ggml_tensor* given[] = {random(size, keyHeads, tokens, 1, 0), random(size, keyHeads, tokens, 1 / std::sqrt(size), 0),
+                          random(size, heads, tokens, 1, 0), random(1, heads, tokens, 0.02f, -0.1f),
+                          random(1, heads, tokens, 0.1f, 0.5f)};
+  const auto over = [&](int first, int count, ggml_tensor* state) {
+    ggml_tensor* parts[5];
+    for (int i = 0; i < 5; i++) {
+      ggml_tensor* x = given[i];
+      parts[i] = ggml_view_4d(context, x, x->ne[0], x->ne[1], count, sequences, x->nb[1], x->nb[2], x->nb[3],
+                              first * x->nb[2]);
+    }
+    return ggml_gated_delta_net(context, parts[0], parts[1], parts[2], parts[3], parts[4], state, 1);
+  };
+  ggml_tensor* start = random(size, size, heads, 0.3f, 0);
+  const std::string shape = "delta net " + std::to_string(size) + "x" + std::to_string(tokens);
+  const Values whole = byKernel(kDeltaNet, over(0, tokens, start));
+  report("recurrent", shape, whole, byGgml(over(0, tokens, start)));
+  if (sequences > 1 || tokens == 1) return;
+
+  const auto stateOf = [&](const Values& result) { return Values(result.end() - size * size * heads, result.end()); };
+  const Values before = stateOf(byKernel(kDeltaNet, over(0, tokens - 1, start)));
+  const Values last = byKernel(kDeltaNet, over(tokens - 1, 1, tensorOf(GGML_TYPE_F32, before, size, size, heads)));
+  report("alone", shape, stateOf(last), stateOf(whole));
+}
+
+// The batch is part of wider rows, as it is where a file has merged two matrices.
+void testConvolution(int channels, int tokens, int sequences) {
+  const auto random = [](int a, int b, int c) { return tensorOf(GGML_TYPE_F32, normal(a * b * c), a, b, c); };
+  ggml_tensor* rows = random(channels + 24, tokens, sequences);
+  ggml_tensor* batch = ggml_view_3d(context, rows, channels, tokens, sequences, rows->nb[1], rows->nb[2], 0);
+  ggml_tensor* input = ggml_concat(context, random(3, channels, sequences), ggml_transpose(context, batch), 0);
+  ggml_tensor* result = ggml_ssm_conv(context, input, random(4, channels, 1));
+  const Values expected = byGgml(result);
+  byKernel(kConvolutionInput, input);
+  report("recurrent", "convolution " + std::to_string(tokens), byKernel(kConvolution, result), expected);
+}
+
 // `first` makes the kernel's own node, and `then` those after it, of which the kernel should do `nodes`.
 template <typename First, typename Then>
 void testEnding(const char* kind, const Kernel& kernel, int nodes, First first, Then then) {
@@ -325,6 +368,11 @@ int main(int, char** words) {
   testEndings(64, 1);
   testEndings(203, 199);
   testShortAttention();
+  for (const int tokens : {1, 2, 9, 64, 131}) {
+    testDeltaNet(128, 2, 2, tokens, 1);
+    testDeltaNet(64, 2, 4, tokens, 3);
+    testConvolution(192, tokens, 1 + tokens % 3);
+  }
   for (const Mask mask : {Mask::kNone, Mask::kCausal, Mask::kRows}) {
     testAttention(80, 3, 3, 64, 64, 5, mask);
     testAttention(80, 2, 2, 4, 4, 3, mask);

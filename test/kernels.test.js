@@ -36,6 +36,7 @@ for (const [name, feature] of [
     it("give ggml's product for Q4_K", within('nibbles', 2e-4));
     it("give ggml's product for floats", within('floats', 1e-5));
     it("give ggml's attention", within('attention', 1e-5));
+    it("give ggml's recurrent layers", within('recurrent', 1e-5));
     // Arm and older x86 have none of our kernels. Patch 20.
     it("leave ggml's own attention summing halves in floats", within('halves', 1e-5));
     // Halves, in which a GPU takes its keys and values, are good to 5e-4.

@@ -1,7 +1,7 @@
 # Compiles native/kernels into ggml's x86 variants from AVX2 up. The others keep ggml's own kernels.
 include(${CMAKE_CURRENT_LIST_DIR}/has-avx2.cmake)
-set(kernels attention.cpp ending.cpp float-product.cpp floats.cpp nibbles.cpp norm.cpp rotated-bytes.cpp
-  short-attention.cpp)
+set(kernels attention.cpp convolution.cpp delta-net.cpp ending.cpp float-product.cpp floats.cpp nibbles.cpp norm.cpp
+  rotated-bytes.cpp short-attention.cpp)
 list(TRANSFORM kernels PREPEND ${PROJECT_SOURCE_DIR}/native/kernels/)
 
 foreach(module IN LISTS cpu_modules)

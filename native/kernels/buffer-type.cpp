@@ -1,5 +1,5 @@
 // Offers the kernels to ggml's CPU back end as an extra buffer type. Matrices loaded into it are packed. ggml also asks
-// about every other node of a graph, which is how the kernels take attention, norms and float products.
+// about every other node of a graph, which is how the kernels take attention, norms and the like.
 #include <algorithm>
 #include <memory>
 
@@ -29,7 +29,8 @@ const Kernel* kernelFor(const ggml_tensor* op) {
   if (isPacked(op->src[0])) return &formatOf(op->src[0]).product;
   // Another buffer type's matrix has a layout of its own.
   if (op->src[0] && op->src[0]->extra) return nullptr;
-  for (const Kernel* kernel : {&kShortAttention, &kAttention, &kFloatProduct, &kNorm}) {
+  for (const Kernel* kernel :
+       {&kShortAttention, &kAttention, &kFloatProduct, &kNorm, &kDeltaNet, &kConvolution, &kConvolutionInput}) {
     if (kernel->suits(op)) return kernel;
   }
   return nullptr;

@@ -37,7 +37,7 @@ Plan plan(const ggml_tensor* op, int threads) {
 }
 
 // Gives [depth, lanes].
-void transpose(const ggml_tensor* x, int64_t first, int tokens, int lanes, Scratch& scratch, float* to) {
+void readTokens(const ggml_tensor* x, int64_t first, int tokens, int lanes, Scratch& scratch, float* to) {
   for (int64_t at = 0; at < x->ne[0]; at += kSlab) {
     const int depth = std::min<int64_t>(kSlab, x->ne[0] - at);
     for (int lane = 0; lane < lanes; lane += kLanes) {
@@ -45,8 +45,7 @@ void transpose(const ggml_tensor* x, int64_t first, int tokens, int lanes, Scrat
         const char* from = rowOf(x, first + std::min(lane + i, tokens - 1)) + at * x->nb[0];
         readFloats(x->type, from, scratch.matrix[i], depth);
       }
-      for (int k = 0; k < depth; k++)
-        each<kLanes>([&](int i) { to[(at + k) * lanes + lane + i] = scratch.matrix[i][k]; });
+      transpose(scratch.matrix[0], std::size(scratch.matrix[0]), to + at * lanes + lane, lanes, kLanes, depth);
     }
   }
 }
@@ -72,15 +71,12 @@ void run(const ggml_tensor* op, const Plan& plan, int task, const void*, void* m
   const int64_t first = int64_t{task / splits} * kPanel;
   const int tokens = std::min<int64_t>(kPanel, ggml_nrows(op) - first);
   const int lanes = ceilDivide(tokens, kLanes) * kLanes;
-  transpose(op->src[1], first, tokens, lanes, scratch, x);
+  readTokens(op->src[1], first, tokens, lanes, scratch, x);
 
   for (int64_t row = task % splits * kRows; row < op->ne[0]; row += splits * kRows) {
     const int rows = std::min<int64_t>(kRows, op->ne[0] - row);
     sumRows(op->src[0], row, rows, x, lanes, scratch);
-    for (int t = 0; t < tokens; t++) {
-      float* out = reinterpret_cast<float*>(rowOf(op, first + t)) + row;
-      for (int r = 0; r < rows; r++) out[r] = scratch.sums[r * lanes + t];
-    }
+    transpose(scratch.sums, lanes, reinterpret_cast<float*>(rowOf(op, first)) + row, op->ne[0], rows, tokens);
   }
 }
 

@@ -55,6 +55,9 @@ extern const Kernel kFloatProduct;  // matrices as they were published
 extern const Kernel kAttention;
 extern const Kernel kShortAttention;  // with no mask, in 16 bits
 extern const Kernel kNorm;
+extern const Kernel kDeltaNet;
+extern const Kernel kConvolution;
+extern const Kernel kConvolutionInput;
 
 template <typename T>
 constexpr T ceilDivide(T count, int64_t size) {
