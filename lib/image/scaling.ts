@@ -18,6 +18,11 @@ export function isOverBudget(size: Size, cell: number, budget: number): boolean 
   return cellsIn(size, cell) > budget;
 }
 
+/** Whether the budget leaves an image at least half of its cells, and so about 70% of each side. */
+export function isHardlyShrunk(size: Size, cell: number, budget: number): boolean {
+  return cellsIn(size, cell) <= 2 * budget;
+}
+
 /** The size at which the model sees an image: whole cells, no more of them than `budget`, and about `least` or more. */
 export function viewOf({ width, height }: Size, cell: number, budget: number, least = 0): Size {
   let columns = nearestCells(width, cell);

@@ -11,6 +11,7 @@ import {
   pixelAt,
   type Rectangle,
   rightOf,
+  type Size,
 } from '../base/geometry.js';
 import { cut, paint, wholeOf } from '../image/colours.js';
 import { type Element, elementAt } from '../image/element.js';
@@ -19,12 +20,12 @@ import type { Pixels } from '../image/pixels.js';
 import { cellsIn } from '../image/scaling.js';
 import type { LocateSettings } from '../options/locate.js';
 import type { Call } from './call.js';
-import { findEach } from './find.js';
+import { findIn } from './find.js';
 import type { Location } from './location.js';
 import { Look } from './look.js';
 import { sharesOrNot } from './presence.js';
 import { stripsOf } from './strips.js';
-import { tilesOf, windowOver } from './windows.js';
+import { windowOver } from './windows.js';
 
 /** A point of less confidence may be a blend of several, so what lies there is checked. */
 const SURE = 0.95;
@@ -67,12 +68,12 @@ class Sweep {
   }
 
   /** Among twins a model may point between two, or take x from one and y from another. Tiles part them. */
-  async through(window: Rectangle, zoom: LocateSettings['zoom']): Promise<void> {
+  async through(window: Rectangle, zoom: LocateSettings['zoom'], view?: Size): Promise<void> {
     const { call, target } = this;
     while (this.found.length < this.limit) {
       const frame = new Frame(this.#pixels, call.frame.bounds);
-      const within = { ...call, frame, area: { ...call.area, window }, settings: { ...call.settings, zoom } };
-      const [location] = await findEach(within, [target]);
+      const look = await Look.at({ ...call, frame, settings: { ...call.settings, zoom } }, window, view);
+      const [location] = await findIn([look], [target]);
       if (!location) return;
       const isNew = await this.#take(location);
       if (isNew) continue;
@@ -80,7 +81,7 @@ class Sweep {
         return call.warn(`The model still sees ${show(target)}, but points at none, so some may be missing.`);
       }
       if (isNew === false) continue;
-      for (const tile of tilesOf(window)) if (this.#missesLeft >= 0) await this.through(tile, 0);
+      for (const tile of look.tiles) if (this.#missesLeft >= 0) await this.through(tile.window, 0, tile.view);
       return;
     }
   }

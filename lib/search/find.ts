@@ -1,27 +1,27 @@
 // A yes from a shrunken view is only a lead, and a no may only mean that the target is too small for it.
 import { centreOf, distance } from '../base/geometry.js';
 import type { Answer } from '../guidance/algorithm.js';
+import { isHardlyShrunk } from '../image/scaling.js';
 import type { Call } from './call.js';
 import type { Location } from './location.js';
-import { Look } from './look.js';
+import { Look, type Tile } from './look.js';
 import { follow, type Lead } from './passes.js';
 import { sharesIn, sharesOrNot } from './presence.js';
 import { stripsOf } from './strips.js';
-import { tilesOf } from './windows.js';
 
 const isLost = ({ passes }: Location): boolean => passes.at(-1)?.lost === true;
 
 /**
  * Follows a yes. If a closer look then says no, either the yes or its point was wrong. The tiles of the window that said
- * yes settle which: they show all that it did, at twice the scale.
+ * yes settle which: they show all that it did, at nearly twice the scale.
  */
 export async function confirm(lead: Lead): Promise<Location | null> {
   const [{ target }, { threshold }] = [lead.answer, lead.look.call.settings];
   const { location, look, pixel } = await follow(lead, threshold);
   if (!isLost(location)) return location;
-  const tiles = tilesOf(look.window).sort((a, b) => distance(centreOf(a), pixel) - distance(centreOf(b), pixel));
-  for (const window of tiles) {
-    const tile = await look.closer(window);
+  const distanceTo = ({ window }: Tile): number => distance(centreOf(window), pixel);
+  for (const next of look.tiles.toSorted((a, b) => distanceTo(a) - distanceTo(b))) {
+    const tile = await look.atTile(next);
     const [share] = await sharesOrNot(tile, [target]);
     if (share === undefined || share < threshold) continue;
     const [answer] = (await tile.answers([target], location.passes.length)) as [Answer];
@@ -55,15 +55,31 @@ async function searchIn(looks: Look[], targets: string[], found: Map<string, Loc
   }
 }
 
-export async function findEach(call: Call, targets: string[]): Promise<(Location | null)[]> {
+/** Tiles cost four times the look that they divide, which is too much for the little that it may have hidden. */
+function isWorthTiles({ call: { settings, family, profile }, window }: Look): boolean {
+  return settings.zoom !== 'auto' || !isHardlyShrunk(window, family.cell, profile.maxImageTokens);
+}
+
+interface Effort {
+  /** Searches the tiles of a view that was hardly shrunk, too. */
+  exhaustive?: boolean;
+}
+
+/** Searches first `looks`, and then their tiles. */
+export async function findIn(looks: Look[], targets: string[], effort: Effort = {}): Promise<(Location | null)[]> {
   const found = new Map<string, Location>();
-  const strips: Look[] = [];
-  for (const strip of stripsOf(call)) strips.push(await Look.at(call, strip));
-  await searchIn(strips, targets, found);
-  for (const strip of strips.filter(({ mayZoom }) => mayZoom)) {
-    for (const window of tilesOf(strip.window)) {
-      if (found.size < targets.length) await searchIn([await strip.closer(window)], targets, found);
+  await searchIn(looks, targets, found);
+  const divided = looks.filter((look) => look.mayZoom && (effort.exhaustive || isWorthTiles(look)));
+  for (const look of divided) {
+    for (const tile of look.tiles) {
+      if (found.size < targets.length) await searchIn([await look.atTile(tile)], targets, found);
     }
   }
   return targets.map((target) => found.get(target) ?? null);
+}
+
+export async function findEach(call: Call, targets: string[], effort?: Effort): Promise<(Location | null)[]> {
+  const strips: Look[] = [];
+  for (const strip of stripsOf(call)) strips.push(await Look.at(call, strip));
+  return findIn(strips, targets, effort);
 }

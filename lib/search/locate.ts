@@ -33,7 +33,8 @@ async function bestGuess(call: Call, target: string): Promise<Location> {
 
 /** A model points somewhere in every strip, so it has to be asked which one holds the target. */
 async function locateInStrips(call: Call, targets: string[]): Promise<Location[]> {
-  const found = await findEach(call, targets).catch((error: unknown) => {
+  // The only other answer is a guess, so no tile is spared.
+  const found = await findEach(call, targets, { exhaustive: true }).catch((error: unknown) => {
     if (error instanceof VpsgError && error.code === 'UNDECIDED') return [];
     throw error;
   });

@@ -3,11 +3,13 @@ import { Conversation } from '../engine/conversation.js';
 import type { YesOrNo } from '../engine/engine.js';
 import { type Answer, defaultSampler, type Query } from '../guidance/algorithm.js';
 import { inDoubt } from '../guidance/doubt.js';
-import { isOverBudget, viewOf } from '../image/scaling.js';
+import { cellsIn, isOverBudget, viewOf } from '../image/scaling.js';
 import type { View } from '../image/view.js';
 import type { LocateSettings } from '../options/locate.js';
 import type { Call } from './call.js';
+import { closerSizes, firstViewOf, tileSizes } from './magnification.js';
 import { guarded } from './sampler.js';
+import { cornerWindows, windowAt } from './windows.js';
 
 const MOST_AUTO_PASSES = 2;
 
@@ -15,6 +17,12 @@ const unguided = (query: Query): Query => ({ ...query, guidance: { ...query.guid
 
 /** Lazy guidance starts without the shuffled routes. */
 const atFirst = (query: Query): Query => (query.guidance.lazy ? unguided(query) : query);
+
+/** A part of a look, and the size at which it is to be shown. */
+export interface Tile {
+  window: Rectangle;
+  view: Size;
+}
 
 /** One window of an image, and what the model says of each target there. */
 export class Look {
@@ -50,10 +58,12 @@ export class Look {
   }
 
   /** At the call's area, or at `window` as if that were the area. */
-  static at(call: Call, window: Rectangle = call.area.window): Promise<Look> {
-    const { maxImageTokens, minImageTokens } = call.profile;
-    const size = viewOf(window, call.family.cell, maxImageTokens, minImageTokens);
-    return Look.sized({ ...call, area: { ...call.area, window } }, window, size, 0);
+  static at(
+    call: Call,
+    window: Rectangle = call.area.window,
+    view: Size = firstViewOf(window, call.family.cell, call.profile),
+  ): Promise<Look> {
+    return Look.sized({ ...call, area: { ...call.area, window } }, window, view, 0);
   }
 
   /** At a small window, which is not enlarged, so that it costs only what it holds. */
@@ -61,13 +71,23 @@ export class Look {
     return Look.sized(call, window, viewOf(window, call.family.cell, call.profile.maxImageTokens), Infinity);
   }
 
-  /** A closer look fills its own budget. With none, it is shown at the size of the area's view. */
-  closer(window: Rectangle): Promise<Look> {
-    const [{ profile, area }, { cell }] = [this.call, this.call.family];
-    const size = profile.zoomImageTokens
-      ? viewOf(window, cell, profile.zoomImageTokens, profile.zoomImageTokens)
-      : viewOf(area.window, cell, profile.maxImageTokens, profile.minImageTokens);
-    return Look.sized(this.call, window, size, this.depth + 1);
+  /** A closer look around `point`. Its window may leave a strip or a tile, but not the region. */
+  closer(point: Point): Promise<Look> {
+    const { profile, area, family } = this.call;
+    const firstView = firstViewOf(area.window, family.cell, profile);
+    const { window, view } = closerSizes(this, firstView, family.cell, profile);
+    return Look.sized(this.call, windowAt(point, window, area.whole), view, this.depth + 1);
+  }
+
+  /** Four overlapping parts that together show all that this look does, and magnify it. */
+  get tiles(): Tile[] {
+    const { window: size, view } = tileSizes(this, this.call.family.cell, this.call.profile);
+    return cornerWindows(this.window, size).map((window) => ({ window, view }));
+  }
+
+  /** At one of `tiles`, which counts as a closer look. */
+  atTile({ window, view }: Tile): Promise<Look> {
+    return Look.sized(this.call, window, view, this.depth + 1);
   }
 
   /** The same look, with other settings for it and for those that follow from it. */
@@ -80,7 +100,9 @@ export class Look {
   get mayZoom(): boolean {
     const { settings, profile, family } = this.call;
     if (settings.zoom !== 'auto') return this.depth < settings.zoom;
-    const budget = (this.depth === 0 ? null : profile.zoomImageTokens) ?? profile.maxImageTokens;
+    const usual = (this.depth === 0 ? null : profile.zoomImageTokens) ?? profile.maxImageTokens;
+    // A tile may have a larger view than the budget of closer looks.
+    const budget = Math.max(usual, cellsIn(this.view, family.cell));
     return this.depth < MOST_AUTO_PASSES && isOverBudget(this.window, family.cell, budget);
   }
 

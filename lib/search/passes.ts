@@ -8,7 +8,6 @@ import { toImage } from '../image/scaling.js';
 import type { Location, Pass } from './location.js';
 import type { Look } from './look.js';
 import { sharesOrNot } from './presence.js';
-import { windowAround } from './windows.js';
 
 /** Pixels. On published traces, stopping under this costs less than a point of accuracy. */
 export const STAYS_PUT = 14;
@@ -63,7 +62,7 @@ export async function follow(first: Lead, threshold?: number, earlier: Pass[] = 
   let moved = 0;
 
   while (best.look.mayZoom) {
-    const look = await best.look.closer(windowAround(best.pixel, best.look.window, area.whole));
+    const look = await best.look.closer(best.pixel);
     const [answer] = (await look.answers([target], passes.length)) as [Answer];
     const pixel = pixelOf({ look, answer });
     moved = distance(pixel, best.pixel);

@@ -1,6 +1,6 @@
 // A full-page capture or a row of monitors would be squashed past reading, so it is shown a screenful at a time.
 import type { Rectangle } from '../base/geometry.js';
-import { cellsIn } from '../image/scaling.js';
+import { cellsIn, isHardlyShrunk } from '../image/scaling.js';
 import type { Call } from './call.js';
 
 /** Past this ratio of its sides, and this many pixels, an area is longer than one screen. */
@@ -12,8 +12,8 @@ const OVERLAP = 0.2;
 export function stripsOf({ area: { window }, family: { cell }, profile, settings, warn }: Call): Rectangle[] {
   const [axis, side] = window.width > window.height ? (['x', 'width'] as const) : (['y', 'height'] as const);
   const [long, short] = [window[side], Math.min(window.width, window.height)];
-  const budgets = cellsIn(window, cell) / profile.maxImageTokens;
-  if (long <= LONGEST_SHAPE * short || long <= LONGEST_SIDE || budgets <= 2) return [window];
+  const isOneScreen = long <= LONGEST_SHAPE * short || long <= LONGEST_SIDE;
+  if (isOneScreen || isHardlyShrunk(window, cell, profile.maxImageTokens)) return [window];
   if (settings.zoom === 0) {
     warn(
       `With zoom: 0 this image of ${window.width}x${window.height} is squashed into one view. Leave zoom at 'auto' ` +
@@ -21,6 +21,7 @@ export function stripsOf({ area: { window }, family: { cell }, profile, settings
     );
     return [window];
   }
+  const budgets = cellsIn(window, cell) / profile.maxImageTokens;
   // A strip of a thin area grows until it fills the budget, which keeps the cost in step with the area.
   const length = Math.ceil(Math.max(axis === 'x' ? (short * 16) / 9 : short, long / budgets));
   const steps = Math.ceil((long - length) / (length * (1 - OVERLAP)));

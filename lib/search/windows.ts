@@ -2,8 +2,6 @@
 import { centreOf, type Point, type Rectangle, type Size } from '../base/geometry.js';
 import type { Call } from './call.js';
 
-/** Of each side. Tiles overlap by a tenth, so a target that is too small for the whole lies uncut in one of them. */
-const TILE = 0.55;
 /** Cells: around what a glance is at, and the least that it shows. */
 const [MARGIN, LEAST] = [1, { width: 7, height: 4 }];
 
@@ -20,14 +18,8 @@ export function windowAt(point: Point, size: Size, area: Rectangle): Rectangle {
   };
 }
 
-/** Half of `last` each way. */
-export function windowAround(point: Point, last: Size, area: Rectangle): Rectangle {
-  return windowAt(point, { width: last.width / 2, height: last.height / 2 }, area);
-}
-
-/** Four windows that cover `area`. */
-export function tilesOf(area: Rectangle): Rectangle[] {
-  const [width, height] = [Math.ceil(area.width * TILE), Math.ceil(area.height * TILE)];
+/** Four windows of one size, in the corners of `area`. */
+export function cornerWindows(area: Rectangle, { width, height }: Size): Rectangle[] {
   return [area.y, area.y + area.height - height].flatMap((y) =>
     [area.x, area.x + area.width - width].map((x) => ({ x, y, width, height })),
   );

@@ -165,7 +165,10 @@ describe('the three budgets', () => {
       [224, 112],
     ];
     assert.deepEqual(await viewsOf({ maxImageTokens: 201 }, image, { sampler }), [whole, whole]);
-    assert.deepEqual(await viewsOf({ maxImageTokens: 201, zoomImageTokens: 33 }, image, { sampler }), [
+    // At twice the scale of a view of half the size, the window is not shrunk. It is after a view of a quarter.
+    assert.deepEqual(await viewsOf({ maxImageTokens: 201, zoomImageTokens: 33 }, image, { sampler }), [whole, close]);
+    const large = scene(2240, 1120, { red: [150, 150, 330, 230], blue: [340, 250, 420, 330] });
+    assert.deepEqual(await viewsOf({ maxImageTokens: 201, zoomImageTokens: 33 }, large, { sampler }), [
       whole,
       close,
       close,
