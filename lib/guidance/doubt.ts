@@ -1,6 +1,6 @@
 // How much of the main route's probability lies on other clicks. Lazy guidance and confidence both go by it.
 import type { Point, Size } from '../base/geometry.js';
-import type { Step } from '../options/sampler.js';
+import type { Candidate, Step } from '../options/sampler.js';
 import type { Answer } from './algorithm.js';
 import { DIGITS, isPastRange, stateAfter } from './state-machine.js';
 
@@ -12,6 +12,8 @@ const HARMLESS_SHARE = 0.05;
 const HALVING_MOVE = 50;
 /** Of a step's probability. The digits after so unlikely a first one say nothing of how long its rivals would be. */
 const UNLIKELY = 0.01;
+/** Of a step's probability. The model all but rules out a token that has less. */
+const MIN_PLAUSIBLE_SHARE = 0.01;
 /** Which number a step is in does not depend on it. */
 const ANY_RANGE = { width: 1, height: 1 };
 
@@ -57,6 +59,22 @@ export function shareOnForm({ steps }: Answer): number {
   return Math.min(shares[0] as number, shares.reduce((sum, share) => sum + share) / shares.length);
 }
 
+/**
+ * Is 1 unless guidance or a sampler chose a token that the main route rules out. The steps after such a token continue
+ * a text that the model would not have written, so their certainty says nothing, however near the token's rivals lie.
+ * `onForm` is the yardstick, so that a model which puts little on any answer is not marked down twice for that.
+ */
+function plausibilityOf({ steps }: Answer, onForm: number): number {
+  let plausibility = 1;
+  for (const { token, candidates } of steps) {
+    const chosen = candidates.find((candidate) => candidate.token === token) as Candidate;
+    const probability = Math.exp(chosen.logProbs[0] as number);
+    const floor = MIN_PLAUSIBLE_SHARE * onForm;
+    if (probability < floor) plausibility *= probability / floor;
+  }
+  return plausibility;
+}
+
 /** Whether the answer is worth the shuffled routes. */
 export function inDoubt(answer: Answer, scale: Point): boolean {
   return doubts(answer, scale).some((share) => share >= HARMLESS_SHARE);
@@ -64,10 +82,12 @@ export function inDoubt(answer: Answer, scale: Point): boolean {
 
 /**
  * The probability that no step shifts the click, less for each pixel that the last pass `moved` it, and less where
- * the model would rather have written something else than an answer. A number past its range is no place at all.
+ * the model would rather have written something else than an answer, or than one of its tokens. A number past its range
+ * is no place at all.
  */
 export function confidenceOf(answer: Answer, { scale, range }: { scale: Point; range: Size }, moved: number): number {
   if (isPastRange(answer.text, answer.form, range)) return 0;
   const staying = doubts(answer, scale).reduce((sure, share) => sure * (1 - share), 1);
-  return (staying * Math.min(1, 2 * shareOnForm(answer))) / (1 + moved / HALVING_MOVE);
+  const onForm = shareOnForm(answer);
+  return (staying * plausibilityOf(answer, onForm) * Math.min(1, 2 * onForm)) / (1 + moved / HALVING_MOVE);
 }
