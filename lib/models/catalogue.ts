@@ -71,6 +71,8 @@ export const CATALOGUE = new Map<string, Entry>([
   ['gui-owl-1.5-8b', guiOwl('8B', 5.8, 70.5)],
   ['ui-venus-1.5-2b', uiVenus('2B', 1.7, 57.7)],
   ['ui-venus-1.5-8b', uiVenus('8B', 5.8, 68.4)],
+  ['qwen3.5-0.8b', qwen35('0.8B', 0.7, 46.5)],
+  ['qwen3.5-2b', qwen35('2B', 1.9, 54.5)],
   ['qwen3.5-4b', qwen35('4B', 3.4, 60.3)],
   ['qwen3.5-9b', qwen35('9B', 6.6, 65.2)],
   ['holo2-4b', holo2('4B', 3.2, 57.2)],

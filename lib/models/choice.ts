@@ -10,12 +10,12 @@ import { PROFILE, type ProfileSettings } from '../options/profile.js';
 import { CATALOGUE, type Entry, NAMES } from './catalogue.js';
 import { FAMILIES } from './families.js';
 import type { Pair } from './pair.js';
-import { extended, type Profile, TINY } from './profiles.js';
+import { extended, type Profile, QWEN_3_5, QWEN_3_5_XML, TINY } from './profiles.js';
 import { sourceOf } from './sources.js';
 
 const MOST_MIB = 1;
 
-const seriesOf = (name: string): string => name.replace(/-\d+b$/, '');
+const seriesOf = (name: string): string => name.replace(/-\d+(\.\d+)?b$/, '');
 
 /** A series needs no size: 'gui-owl-1.5' will do. */
 function named(name: string): Profile | undefined {
@@ -57,6 +57,12 @@ function suggested(model: unknown, pair: Pair): Profile {
   return (sourceOf(model)?.entry ?? [...CATALOGUE].find(isNamed)?.[1])?.profile ?? pair.family.profile;
 }
 
+/** A caller who has Qwen3.5's chat template frame some tools gets the call that this frame asks for. */
+function baseFor(chosen: Profile, { tools = [], prompt }: ProfileSettings): Profile {
+  const usesTemplate = tools.length > 0 || prompt?.system?.includes('{tools}');
+  return chosen === QWEN_3_5 && usesTemplate ? QWEN_3_5_XML : chosen;
+}
+
 /** What each field's own check cannot see. */
 function checkParts({ refusal, prompt, tools }: Profile, own: ProfileSettings): void {
   const { prefill } = formOf(prompt.answer);
@@ -71,15 +77,15 @@ function checkParts({ refusal, prompt, tools }: Profile, own: ProfileSettings): 
 
 export function profileFor(settings: OpenSettings, pair: Pair, own: ProfileSettings): Profile {
   const { minImageTokens = own.minImageTokens, zoomImageTokens = own.zoomImageTokens } = settings;
-  const base = named(own.extends ?? '') ?? suggested(settings.model, pair);
+  const base = baseFor(named(own.extends ?? '') ?? suggested(settings.model, pair), own);
   const profile = extended(base, own);
   const { maxImageTokens = profile.maxImageTokens } = settings;
   if ((settings.minImageTokens ?? (settings.maxImageTokens ? 0 : own.minImageTokens) ?? 0) > maxImageTokens) {
     throw outOfRange('minImageTokens', `at most maxImageTokens, ${maxImageTokens}`, minImageTokens);
   }
   checkParts(profile, own);
-  // Budgets that were not asked for give way to a lower maxImageTokens. Under a higher one, a closer look must not be
-  // coarser than the first, so it takes that one's size.
+  // Budgets that were not asked for give way to a lower maxImageTokens. Under a higher one, a closer look at its usual
+  // budget would have too small a window, so it takes the first view's size.
   const zoom =
     maxImageTokens > base.maxImageTokens
       ? null

@@ -26,6 +26,9 @@ export const PROFILE = fields({
   range: z.union([oneOf(['pixels']), integer(10, 100_000)], "'pixels' or the number that answers run up to").optional(),
   refusal: TEXT.min(1, 'a reply, or null').nullable().optional().describe('how the model says "not there"'),
   lead: TEXT.optional().describe('begins the reply to the question, before its yes or no'),
+  ask: TEXT.regex(/\{target\}/, 'text with {target}, which stands for the question')
+    .optional()
+    .describe("what ask puts to the model, with the caller's question as {target}"),
   minImageTokens: integer(0, MOST_IMAGE_TOKENS).optional(),
   maxImageTokens: integer(1, MOST_IMAGE_TOKENS).optional(),
   zoomImageTokens: integer(1, MOST_IMAGE_TOKENS).nullable().optional().describe("null is the first view's size"),

@@ -44,9 +44,7 @@ export async function sharesIn(
 /** A long image is asked a strip at a time, and the likeliest yes counts. */
 export async function ask(call: Call, question: string): Promise<Reply> {
   const { profile, settings } = call;
-  // A profile's own question is about a target. One that is the bare target, as tiny's is, needs no more words.
-  const isUsable = settings.prompt.question !== undefined || profile.prompt.question === '{target}';
-  const prompt = { ...profile.prompt, ...(!isUsable && { question: '{target}\nAnswer yes or no.' }) };
+  const prompt = { ...profile.prompt, question: settings.prompt.question ?? profile.ask };
   const asking = { ...call, profile: { ...profile, prompt, refusal: null, dropFullStop: false } };
   let probability = 0;
   for (const strip of stripsOf(call)) {

@@ -50,11 +50,10 @@ const SERIES = {
     parse: (reply) => thousandths([...reply.matchAll(/\[(\d+), (\d+)\]/g)].at(-1).slice(1)),
   },
   'qwen3.5': {
-    source: 'the form of a call in its chat template',
+    source: 'ScreenSpot-Pro-GUI-Grounding, models/qwen3_5.py',
     template: 'Qwen3.5-4B',
-    reply:
-      '<tool_call>\n<function=computer_use>\n<parameter=action>\nleft_click\n</parameter>\n<parameter=coordinate>\n[125, 70]\n</parameter>\n</function>\n</tool_call>',
-    parse: (reply) => thousandths(JSON.parse(/<parameter=coordinate>\n(.*)\n<\/parameter>/.exec(reply)[1])),
+    reply: CALL,
+    parse: (reply) => thousandths(inCall(reply)),
   },
   'ui-venus-1.5': {
     source: 'UI-Venus, ui_venus1_5_gd.py',
@@ -115,7 +114,7 @@ describe("in Qwen's vocabulary", () => {
   }
 
   for (const [name, { profile }] of CATALOGUE) {
-    const series = name.replace(/-\d+b$/, '');
+    const series = name.slice(0, name.lastIndexOf('-'));
     const { source, template, reply, parse } = SERIES[series];
     it(`${name} is fed Transformers' tokens, and its reply means what it does in ${source}`, async () => {
       const { x, y } = await written(profile, template && templateOf(template), reply, TOKENS.profiles[series]);
@@ -161,5 +160,31 @@ describe('the catalogue', () => {
     const open = [...CATALOGUE].filter(([, { gigabytes, nonCommercial }]) => gigabytes < 2 && !nonCommercial);
     assert.equal(DEFAULT_MODEL, open.sort(([, a], [, b]) => b.score - a.score)[0][0]);
     assert.match([...CATALOGUE.keys()][0], /^gui-owl-1.5/);
+  });
+
+  for (const [name, repository, score] of [
+    ['qwen3.5-0.8b', 'unsloth/Qwen3.5-0.8B-GGUF', 46.5],
+    ['qwen3.5-2b', 'unsloth/Qwen3.5-2B-GGUF', 54.5],
+  ]) {
+    it(`has ${name}, with its score marked as second-hand`, () => {
+      const entry = CATALOGUE.get(name);
+      assert.deepEqual([entry.repository, entry.score, entry.projectorType], [repository, score, 'F16']);
+      assert.match(entry.source, /second-hand/);
+    });
+  }
+
+  it("declares in GUI-Owl's tool the action and the argument of its refusal", () => {
+    const { tools, refusal } = CATALOGUE.get('gui-owl-1.5-2b').profile;
+    const { name, parameters } = tools[0].function;
+    const call = JSON.parse(refusal.split('\n')[1]);
+    assert.deepEqual(call, { name, arguments: { action: 'terminate', status: 'failure' } });
+    assert.deepEqual(parameters.properties.action.enum, ['left_click', 'terminate']);
+    assert.deepEqual(parameters.properties.status.enum, ['success', 'failure']);
+    assert.match(parameters.properties.action.description, /`terminate`/);
+  });
+
+  it("gives Qwen3.5 Qwen3-VL's system turn, where its own template would ask for XML calls", () => {
+    const { system } = new Chat(templateOf('Qwen3.5-4B'), assert.fail).turnsOf(CATALOGUE.get('qwen3.5-4b').profile);
+    assert.equal(system, new Chat().turnsOf(CATALOGUE.get('qwen3-vl-4b').profile).system);
   });
 });

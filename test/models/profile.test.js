@@ -4,7 +4,7 @@ import { copyFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { CATALOGUE } from '../../dist/models/catalogue.js';
-import { fixture, scratch } from '../support/files.js';
+import { fixture, readJson, scratch } from '../support/files.js';
 import { byPass, scene } from '../support/scenes.js';
 import { assertInside, flat, PAGE, RED, scripted, useTiny, vpsgError, withTiny } from '../support/tiny.js';
 
@@ -38,6 +38,30 @@ describe('a profile', () => {
     }
   });
 
+  it('comes back whole from the JSON that locator.profile gave before it had ask, on any base', async () => {
+    for (const [name, stored] of Object.entries(readJson(fixture('profiles-1.json')))) {
+      const ask = name === 'tiny' ? '{target}' : '{target}\nAnswer yes or no.';
+      for (const base of [undefined, 'gui-owl-1.5', 'qwen3.5']) {
+        const profile = saved(JSON.stringify({ ...stored, extends: base }));
+        assert.deepEqual(await profileOf({ profile }), { ...stored, ask });
+      }
+    }
+  });
+
+  it('extends a series by a size with a dot in it, but not by a part of that size', async () => {
+    const expected = await profileOf({ profile: 'qwen3.5' });
+    assert.deepEqual(await profileOf({ profile: { extends: 'Qwen3.5-0.8B' } }), expected);
+    await assert.rejects(profileOf({ profile: { extends: 'qwen3.5-0' } }), /profile.extends must be one of/);
+  });
+
+  it("of Qwen3.5 answers in XML once it has the model's template frame its tools", async () => {
+    const before = readJson(fixture('profiles-1.json'))['qwen3.5'];
+    const ownSystem = await profileOf({ profile: { extends: 'qwen3.5', prompt: { system: 'Be brief. {tools}' } } });
+    assert.deepEqual([ownSystem.tools, ownSystem.prompt.answer], [before.tools, before.prompt.answer]);
+    const ownTools = await profileOf({ profile: { extends: 'qwen3.5', tools: [{ name: 'tap' }] } });
+    assert.deepEqual(ownTools.prompt, before.prompt);
+  });
+
   it("goes by a fine-tune's file name, and else by the architecture", async () => {
     const model = join(scratch(), 'inclusionAI_UI-Venus-1.5-30B.Q8_0.gguf');
     copyFileSync(QWEN3.model, model);
@@ -64,6 +88,7 @@ describe('a profile', () => {
     [{ tools: [{}] }, /^RangeError: profile.prompt.system must be text with \{tools\}/],
     [{ prompt: { system: '{tools}' } }, /^RangeError: profile.tools must be a list/],
     [{ minImageTokens: 257 }, /^RangeError: minImageTokens must be at most maxImageTokens, 256/],
+    [{ ask: 'Yes or no?' }, /^RangeError: profile.ask must be text with \{target\}/],
     [{ zoomImageTokens: 0 }, /^RangeError: profile.zoomImageTokens/],
   ]) {
     it(`is refused: ${expected.source}`, () => assert.rejects(profileOf({ profile }), expected));
@@ -115,6 +140,30 @@ describe('a refusal', () => {
     ));
 });
 
+describe('ask', () => {
+  const QUESTION = 'the green button';
+  const probabilityOf = (profile, prompt) =>
+    withTiny({ profile }, async (locator) => (await locator.ask(PAGE, QUESTION, { prompt })).probability);
+
+  for (const [what, profile, words] of [
+    ["tiny's profile", {}, '{target}'],
+    ['a profile with its own ask', { ask: 'click {target}' }, 'click {target}'],
+    [
+      'a profile whose question is about a target',
+      { prompt: { question: 'find {target}' } },
+      '{target}\nAnswer yes or no.',
+    ],
+    ['a profile whose question is the bare target', { prompt: { question: '{target}' } }, '{target}'],
+    ['a profile with both', { prompt: { question: '{target}' }, ask: 'click {target}' }, 'click {target}'],
+  ]) {
+    it(`puts ${JSON.stringify(words)} to the model under ${what}`, async () => {
+      const outcomeOf = (prompt) => probabilityOf(profile, prompt).catch(({ message }) => message);
+      assert.equal(await outcomeOf({}), await outcomeOf({ question: words }));
+      assert.notEqual(await outcomeOf({}), await outcomeOf({ question: 'the red button' }));
+    });
+  }
+});
+
 describe('the three budgets', () => {
   const viewsOf = async (options, image, call) => {
     const views = [];
@@ -148,7 +197,7 @@ describe('the three budgets', () => {
     await assert.rejects(profileOf({ minImageTokens: 10, maxImageTokens: 9 }), /^RangeError: minImageTokens/);
   });
 
-  it("show a closer look at the first view's size once maxImageTokens is raised, so that it is never coarser", async () => {
+  it("show a closer look at the first view's size once maxImageTokens is raised", async () => {
     const zoomOf = async (options) => (await profileOf({ ...QWEN3, ...options })).zoomImageTokens;
     assert.deepEqual(
       [await zoomOf({ maxImageTokens: 2600 }), await zoomOf({ profile: { maxImageTokens: 2600 } })],
