@@ -1,18 +1,19 @@
 // What `eval` and `bias` share: a run that can be resumed, split and merged, and its output.
-import { statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { totalmem } from 'node:os';
 import { basename } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import type { Command, Option } from 'commander';
 import { hostInProcess } from '../addon/host.js';
-import { digestOf } from '../base/digest.js';
 import { outOfRange } from '../base/errors.js';
 import { Runtime } from '../engine/runtime.js';
 import { type KeyedCase, readCases, sampleOf, shardOf } from '../eval/annotations.js';
+import { defaultFileOf, refuseOtherZoomRule } from '../eval/default-file.js';
 import { missTables } from '../eval/misses.js';
 import { reportOf } from '../eval/report.js';
 import { FORMAT_VERSION, type Result } from '../eval/results.js';
-import { beganWith, ResultsFile, writing } from '../eval/results-file.js';
+import { ResultsFile, settingsIn, writing } from '../eval/results-file.js';
 import { Run } from '../eval/run.js';
 import { type Design, filesDigest, firstProfile, type RunSettings, runSettings } from '../eval/settings.js';
 import { CONVENTIONS } from '../eval/shapes.js';
@@ -111,16 +112,21 @@ async function run(command: 'eval' | 'bias', files: string[], flags: RunFlags, d
       runtime.profile = profile;
       const design = designer(all, profile.guidance);
       const settings = await runSettings(command, runtime, options, design, keys);
-      return { design, settings, out: flags.out ?? `vpsg-${command}-${digestOf(settings).slice(0, 8)}${part}.jsonl` };
+      return { design, settings, out: flags.out ?? defaultFileOf(settings, part) };
     };
     const today = runtime.profile;
     const first = await planWith(firstProfile(runtime));
     const asksForNew = [opening.profile, opening.minImageTokens, opening.zoomImageTokens].some(
       (each) => each !== undefined,
     );
-    const continues = !asksForNew && !runtime.pair.isTiny && (await beganWith(first.out, first.settings));
+    const mayContinue = !asksForNew && !runtime.pair.isTiny;
+    const continues = mayContinue && isDeepStrictEqual(await settingsIn(first.out), first.settings);
     if (continues) say(`${first.out} was begun by vpsg 0.1.0, so it goes on with that release's prompt and budgets.`);
     const { design, settings, out } = continues ? first : await planWith(today);
+    if (flags.out === undefined && !existsSync(out)) {
+      await refuseOtherZoomRule(settings, part);
+      if (mayContinue) await refuseOtherZoomRule(first.settings, part);
+    }
     const weightsDigest = await filesDigest([runtime.pair.model, runtime.pair.projector]);
     const done = new Run(command, settings, weightsDigest);
     const file = await ResultsFile.resume(out, done);

@@ -4,7 +4,6 @@ import { appendFile, realpath, truncate } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isDeepStrictEqual } from 'node:util';
 import { VpsgError } from '../base/errors.js';
 import { fileSize, parseJson, readLimited, textOf } from '../base/files.js';
 import { type Lock, tryLock } from '../hub/lock.js';
@@ -54,12 +53,13 @@ export async function holdsResults(file: string): Promise<boolean> {
   return /^\{"version":\d+,"key":"[0-9a-f]{16}-/.test(await startOf(file));
 }
 
-export async function beganWith(file: string, settings: RunSettings): Promise<boolean> {
-  if (!existsSync(file) || !(await holdsResults(file))) return false;
+/** The settings of a file's first result, if it has one. */
+export async function settingsIn(file: string): Promise<RunSettings | undefined> {
+  if (!existsSync(file) || !(await holdsResults(file))) return undefined;
   for await (const line of linesOf(file)) {
-    return !isTorn(line) && isDeepStrictEqual((recordsIn(line, file)[0] as Result).settings, settings);
+    return isTorn(line) ? undefined : (recordsIn(line, file)[0] as Result).settings;
   }
-  return false;
+  return undefined;
 }
 
 /** The system's own error for a full disk names no file. */

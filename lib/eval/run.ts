@@ -2,15 +2,24 @@
 import { isDeepStrictEqual } from 'node:util';
 import { show } from '../base/errors.js';
 import type { Result } from './results.js';
-import type { RunSettings } from './settings.js';
+import { differInZoomRule, type RunSettings } from './settings.js';
 
 function differencesOf(other: RunSettings, wanted: RunSettings): string {
   const brief = (value: unknown): string => show(Array.isArray(value) ? value.map((each) => each?.name) : value);
   return (Object.keys({ ...wanted, ...other }) as (keyof RunSettings)[])
     .filter((key) => !isDeepStrictEqual(other[key], wanted[key]))
+    .filter((key) => key !== 'zoomRule') // whether it is recorded follows from the other settings
     .map((key) => [key, brief(other[key]), brief(wanted[key])])
     .map(([key, was, is]) => (was === is ? `the ${key}' guidance differs` : `${key} is ${was} there, not ${is}`))
     .join('; ');
+}
+
+export function otherZoomRule(file: string): RangeError {
+  return new RangeError(
+    `${file} holds results made with another rule for closer looks and tiles, by another version of vpsg. They cannot ` +
+      'be mixed. Finish that run with the version that began it, or start afresh with another --out. ' +
+      '`vpsg eval --merge` still reports on this file alone.',
+  );
 }
 
 export class Run {
@@ -40,6 +49,7 @@ export class Run {
       new RangeError(`${file} holds results made with ${what}. Use another file.`);
     this.settings ??= { ...settings, command: this.command };
     if (!isDeepStrictEqual(settings, this.settings)) {
+      if (differInZoomRule(settings, this.settings)) throw otherZoomRule(file);
       throw refusal(`other settings: ${differencesOf(settings, this.settings)}`);
     }
     this.weightsDigest ??= weightsDigest;

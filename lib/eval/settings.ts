@@ -18,6 +18,10 @@ const ACCOUNTED_FOR = [
   ...['model', 'projector', 'profile', 'maxImageTokens', 'minImageTokens', 'zoomImageTokens'],
   ...['exactWeights', 'guidance', 'zoom', 'threshold', 'prompt'],
 ];
+/** The same among a profile's fields. No experiment calls `ask`. */
+const PROFILE_ACCOUNTED_FOR = ['prompt', 'maxImageTokens', 'guidance', 'ask'];
+/** Counts the ways in which vpsg has sized and chosen closer looks and tiles. */
+const ZOOM_RULE = 2;
 const FIRST_GUIDANCE = ['alpha', 'decay', 'seeds', 'shuffle', 'plausibility', 'lazy'];
 
 /** What a run does with each case. */
@@ -43,6 +47,8 @@ export interface RunSettings extends Omit<Design, 'variants'> {
   cases: { count: number; digest: string };
   /** What it has beyond a prompt and a budget, where that is not as in `firstProfile`. */
   profile?: object;
+  /** The rule for closer looks and tiles. It is left out where rule 1, which had no field, gives the same looks. */
+  zoomRule?: number;
 }
 
 /** Of every byte. */
@@ -78,16 +84,42 @@ export function recorded<T extends object>(settings: T, defaults: T, always: str
 /** How the first release ran these files. Its results have no word of a profile, and are continued with this one. */
 export function firstProfile({ pair, settings }: Runtime): Profile {
   const system = new Chat().turnsOf(QWEN_2_5_VL).system;
-  const qwen = { prompt: { ...QWEN_2_5_VL.prompt, system }, maxImageTokens: 2048 };
   const { range, guidance } = pair.family.profile;
-  const profile = pair.isTiny ? TINY : { ...TINY, ...qwen, range, guidance };
+  const prompt = { ...QWEN_2_5_VL.prompt, system };
+  const qwen = { ...QWEN_2_5_VL, prompt, tools: [], lead: '', minImageTokens: 0, range, guidance };
+  const profile = pair.isTiny ? TINY : qwen;
   return { ...profile, maxImageTokens: settings.maxImageTokens ?? profile.maxImageTokens };
 }
 
-function beyondFirst(profile: Profile, first: Profile): { profile?: object } {
-  const { prompt: _, maxImageTokens: __, guidance: ___, tools, ...rest } = recorded(profile, first);
-  const later = { ...rest, ...(tools && { tools: digestOf(tools) }) };
+function beyondFirst(profile: Profile, first: Profile): Pick<RunSettings, 'profile'> {
+  const { tools, ...rest } = recorded(profile, first);
+  const kept = Object.entries(rest).filter(([key]) => !PROFILE_ACCOUNTED_FOR.includes(key));
+  const later = { ...Object.fromEntries(kept), ...(tools && { tools: digestOf(tools) }) };
   return Object.keys(later).length > 0 ? { profile: later } : {};
+}
+
+/**
+ * Rule 1 halved every window whatever its budget, and gave tiles to every view that was shrunk. So it differs where
+ * closer looks have a budget of their own, and where `find` decides on tiles. The tiny model is exempt from the second,
+ * since at its own budget the skipped tiles changed none of its answers (docs/accuracy.md).
+ */
+function zoomRuleOf({ profile, pair }: Runtime, { zoom, threshold }: Design): Pick<RunSettings, 'zoomRule'> {
+  const hasOtherSizes = zoom !== 0 && profile.zoomImageTokens !== null;
+  const skipsTiles = zoom === 'auto' && threshold !== null && !pair.isTiny;
+  return hasOtherSizes || skipsTiles ? { zoomRule: ZOOM_RULE } : {};
+}
+
+/**
+ * Whether the same command would have made both, but under different rules for closer looks. A catalogue profile's
+ * wording is not compared, since it may have changed along with the rule.
+ */
+export function differInZoomRule(one: RunSettings, other: RunSettings): boolean {
+  const commandOf = ({ zoomRule: _, prompt, profile, ...rest }: RunSettings): object => ({
+    ...rest,
+    prompt: { ...prompt, digest: undefined },
+    profile: { ...profile, tools: undefined, rawNewlines: undefined },
+  });
+  return one.zoomRule !== other.zoomRule && isDeepStrictEqual(commandOf(one), commandOf(other));
 }
 
 export async function runSettings(
@@ -112,6 +144,7 @@ export async function runSettings(
     })),
     cases: { count: caseKeys.length, digest: digestOf(caseKeys) },
     ...beyondFirst(profile, firstProfile(runtime)),
+    ...zoomRuleOf(runtime, design),
     ...Object.fromEntries(Object.entries(changed).filter(([key]) => !ACCOUNTED_FOR.includes(key))),
   };
   // As they will be read back: JSON has no -0, Infinity or undefined.
