@@ -43,7 +43,7 @@ function scenesAt({ width, height }: Size): [Scene, ...Scene[]] {
   return projectors.map((projector) => ({ model, projector, device, threads, batchSize, ...size })) as [Scene];
 }
 
-/** A point in the corner stays put when it is zoomed. Any other moves, and costs every pass that the default allows. */
+/** A point that stays put when it is zoomed is the cheap case. One that moves is also asked whether it is still there. */
 async function defaults(): Promise<void> {
   const stock = flags.stock ?? buildStock(device);
   const profile = flags.model || shape !== '2b' ? undefined : DEFAULT_MODEL;
@@ -58,7 +58,10 @@ async function defaults(): Promise<void> {
     moving.push(runOurs({ ...order, answer: '199, 199]' }));
   }
   console.log(`${basename(scene.model)} with ${basename(scene.projector)}, ${scene.width}x${scene.height}\n`);
-  const ours = Object.fromEntries([staying, moving].map((runs) => [`vpsg, ${runs[0]?.passes} passes`, runs]));
+  const ours = {
+    [`vpsg, a point that stays put, ${staying[0]?.passes} passes`]: staying,
+    [`vpsg, a point that moves, ${moving[0]?.passes} passes`]: moving,
+  };
   printRuns({ 'Stock llama.cpp, one pass at 2,048 tokens': theirs, ...ours });
   for (const [name, runs] of Object.entries(ours))
     console.log(`${name}: ${ratios(totals(runs), totals(theirs))} a stock run`);

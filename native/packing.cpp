@@ -61,7 +61,9 @@ bool mayRound(const Matrices& matrices, const llama_model* model) {
   return std::any_of(matrices.begin(), matrices.end(), [](ggml_tensor* each) { return ggml_is_quantized(each->type); });
 }
 
-// Real weights have activations in the thousands from the last block on, so those matrices are left as they are.
+// The first block and the last are left as they are, and so is what follows. The first makes most of the residual
+// stream, and a screen's flat areas all round the same way there, so its error outweighs that of several later blocks.
+// From the last on, real weights have activations in the thousands.
 Packing rounded(const Matrices& matrices, ggml_backend_buffer_type_t bufferType) {
   const auto isBlock = [&](const std::string& prefix) {
     const auto has = [&](ggml_tensor* each) { return std::string(each->name).rfind(prefix, 0) == 0; };
@@ -69,7 +71,7 @@ Packing rounded(const Matrices& matrices, ggml_backend_buffer_type_t bufferType)
   };
   int last = 0;
   while (isBlock("v.blk." + std::to_string(last + 1) + ".")) last++;
-  const std::regex kept(R"((v\.(blk|deepstack)\.)" + std::to_string(last) + R"(|mm)\..*)");
+  const std::regex kept(R"((v\.blk\.(0|)" + std::to_string(last) + R"()|mm)\..*)");
 
   Packing packing{bufferType, {}, /*roundsKeys=*/true};
   for (const ggml_tensor* matrix : matrices) {

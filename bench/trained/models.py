@@ -32,8 +32,12 @@ def with_matrices(model: nn.Module, make: Callable[[str, nn.Linear], Matrix]) ->
 
 
 def encoder_as(kind: str, encoder: nn.Module) -> nn.Module:
-    """As in 07-encoder-buffer-type.patch, the last of the 12 blocks and what follows it are not packed."""
-    return with_matrices(encoder, lambda name, it: Matrix(it, kind, ".layers." in name and ".11." not in name))
+    """As in native/packing.cpp, the first and the last of the 12 blocks are not packed, nor is what follows them."""
+
+    def is_packed(name: str) -> bool:
+        return ".layers." in name and ".0." not in name and ".11." not in name
+
+    return with_matrices(encoder, lambda name, it: Matrix(it, kind, is_packed(name)))
 
 
 def decoder_as(kind: str, decoder: nn.Module) -> nn.Module:

@@ -14,8 +14,8 @@ struct Nibbles {
     uint8_t pairs[kGroups / 2][kQuads][kPanel * 4];  // an even group in the low nibbles, the next in the high
     uint8_t scales[kGroups][kPanel];
     uint8_t mins[kGroups][kPanel];
-    float d[kPanel];
-    float dMin[kPanel];
+    ggml_fp16_t d[kPanel];
+    ggml_fp16_t dMin[kPanel];
   };
 
   struct TokenBlock {
@@ -51,8 +51,8 @@ struct Nibbles {
     }
     for (int g = 0; g < kGroups; g++) {
       for (int row = 0; row < kPanel; row += kLanes) {
-        store(to.scales[g] + row, multiply(loadBytes(block.scales[g] + row), load(block.d + row)));
-        store(to.mins[g] + row, multiply(loadBytes(block.mins[g] + row), load(block.dMin + row)));
+        store(to.scales[g] + row, multiply(loadBytes(block.scales[g] + row), loadHalves(block.d + row)));
+        store(to.mins[g] + row, multiply(loadBytes(block.mins[g] + row), loadHalves(block.dMin + row)));
       }
     }
     return to;
@@ -97,8 +97,8 @@ struct Published {
 void put(Nibbles::Block& to, int row, const char* bytes, int) {
   Published from;
   std::memcpy(&from, bytes, sizeof from);
-  to.d[row] = ggml_fp16_to_fp32(from.d);
-  to.dMin[row] = ggml_fp16_to_fp32(from.dMin);
+  to.d[row] = from.d;
+  to.dMin[row] = from.dMin;
   for (int g = 0; g < kGroups / 2; g++) {
     to.scales[g][row] = from.sixBits[0][g] % 64;
     to.mins[g][row] = from.sixBits[1][g] % 64;
