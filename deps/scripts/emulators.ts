@@ -22,14 +22,24 @@ export interface Emulator {
 
 /** The package, the models, the cache and the images all lie under this name. */
 const USER = 'Zoë 模型';
-const TESTS = ['platform', 'golden', 'models/qwen3', 'models/qwen35', 'engine/threads'].map(
-  (name) => `test/${name}.test.js`,
-);
+const TESTS = [
+  'platform',
+  'golden',
+  'models/qwen3',
+  'models/qwen35',
+  'models/qwen35-layouts',
+  'engine/repacking',
+  'engine/threads',
+].map((name) => `test/${name}.test.js`);
 
 export const WINE: Emulator = {
   program: 'wine',
   package: 'wine wine64',
-  tests: [...TESTS, 'test/engine/modules.test.js', 'test/cli/doctor.test.js', '--grep', 'two copies', '--invert'],
+  tests: [
+    ...TESTS,
+    ...['engine/modules', 'engine/probe', 'cli/doctor', 'cli/check'].map((name) => `test/${name}.test.js`),
+    ...['--grep', 'two copies|random weights|any other model', '--invert'],
+  ],
   start(out, bin, compiler) {
     const prefix = join(out, 'wine');
     const env = { WINEPREFIX: prefix, WINEDEBUG: '-all', LC_ALL: 'C.UTF-8', DISPLAY: '' };

@@ -1,0 +1,67 @@
+// `npm run cross` runs this under QEMU, where ggml has tiled kernels for Q8_0 and we have none.
+import assert from 'node:assert/strict';
+import { TENSOR } from '../../bench/dist/gguf.js';
+import { binding } from '../../dist/addon/binding.js';
+import { fixture, readJson } from '../support/files.js';
+import { altered } from '../support/gguf.js';
+import { assertGap, scripted, withTiny } from '../support/tiny.js';
+
+const { addon, backends } = binding();
+const features = await addon.cpuFeatures(backends);
+const { target, answer, decoder } = readJson(fixture('qwen3/values.json'));
+const model = fixture('qwen3/model.gguf');
+
+function fromHalf(bits) {
+  const exponent = (bits >> 10) & 31;
+  const fraction = (bits & 1023) / 1024;
+  return (bits >> 15 ? -1 : 1) * (exponent === 0 ? fraction * 2 ** -14 : (1 + fraction) * 2 ** (exponent - 15));
+}
+
+/** Each block of 32 is a scale in half precision, and then a byte for each value. */
+function toQ8_0({ shape, data }) {
+  const blocks = Array.from({ length: (shape[0] * shape[1]) / 32 }, (_, block) => {
+    const values = Array.from({ length: 32 }, (_, i) => fromHalf(data.readUInt16LE(64 * block + 2 * i)));
+    const least = Math.max(...values.map(Math.abs)) / 127;
+    const exponent = Math.floor(Math.log2(least));
+    const bits = (exponent + 14) * 1024 + Math.ceil(least / 2 ** (exponent - 10));
+    return Buffer.from([bits & 255, bits >> 8, ...values.map((value) => Math.round(value / fromHalf(bits)))]);
+  });
+  return { shape, type: TENSOR.q8_0, data: Buffer.concat(blocks) };
+}
+
+describe('a Q8_0 projector', () => {
+  let projector;
+  let quantisedBytes = 0;
+  before(() => {
+    // As in published files, a matrix whose rows are no whole number of blocks stays in halves.
+    projector = altered(fixture('qwen3/mmproj.gguf'), ({ tensors }) => {
+      for (const [name, tensor] of tensors) {
+        if (tensor.type !== TENSOR.f16 || tensor.shape.length !== 2 || tensor.shape[0] % 32 !== 0) continue;
+        tensors.set(name, toQ8_0(tensor));
+        quantisedBytes += tensors.get(name).data.length;
+      }
+    });
+  });
+
+  it("is within its rounding of Transformers' values for the unrounded one", async () => {
+    const options = { prompt: { system: 'You are a helpful assistant.', answer: '[' }, sampler: scripted(answer) };
+    const { steps } = await withTiny({ model, projector, device: 'cpu', minImageTokens: 0 }, (locator) =>
+      locator.locate(fixture('qwen3/view.png'), target, { ...options, guidance: false }),
+    );
+    const expected = decoder.map((digits) => ({
+      candidates: digits.map(([main], digit) => ({ token: `${digit}`, logProbs: [main] })),
+    }));
+    assertGap(steps, expected, 0.05);
+  });
+
+  it('has each of its quantised matrices repacked on Arm', async function () {
+    if (!features.includes('DOTPROD')) this.skip();
+    const engine = new addon.Engine();
+    await engine.load({ model, projector, device: 'CPU', backends, threads: 1, batchSize: 512 });
+    // A repacked matrix is no longer plain host memory, so it counts as sent to a device.
+    const { bytesToDevice } = await engine.counts();
+    await engine.unload();
+    assert.ok(quantisedBytes > 100_000);
+    assert.equal(bytesToDevice, quantisedBytes);
+  });
+});
