@@ -35,7 +35,7 @@ export const HELP = `Usage: npm run bench -- [PART...] [flags]
   --threads N         default: every core, up to 16
   --batch-size N      for both sides; default: each side's own
   --stock FOLDER      a build of bench/stock to use, in place of one for this machine
-  --plain             no guided or exactWeights runs in click
+  --plain             no guided or exactWeights runs in click, and no exactWeights runs in widths
   --cases FILE        annotations for lazy, with a folder images/ beside them
   --rounds N          default 3
 
@@ -50,7 +50,7 @@ export const { values: flags, positionals } = parseArgs({
   allowPositionals: true,
   options: {
     quick: { type: 'boolean' },
-    plain: { type: 'boolean' },
+    plain: { type: 'boolean', default: false },
     shape: { type: 'string', default: '2b' },
     stock: { type: 'string' },
     'batch-size': { type: 'string' },
@@ -82,6 +82,7 @@ export const widthsOptions: WidthsOptions = {
   projectorType: check('--projector-type', oneOf(PROJECTOR_TYPES), flags['projector-type'].toUpperCase()),
   screenshots: flags.screenshot ?? (flags.quick ? PAGES.slice(0, 1) : PAGES),
   shuffled: flags.shuffled,
+  plain: flags.plain,
   device,
   threads,
   batchSize,

@@ -12,6 +12,8 @@ export interface WidthsOptions extends Types, Pick<Scene, 'device' | 'threads' |
   screenshots: string[];
   /** Whether a route with shuffled positions runs beside the main one, and gets a row of its own. */
   shuffled: boolean;
+  /** Whether to skip the runs with `exactWeights`, which a change to the conversion leaves as they were. */
+  plain: boolean;
 }
 
 async function rowsOf(name: WidthName, options: WidthsOptions): Promise<string[][]> {
@@ -22,22 +24,24 @@ async function rowsOf(name: WidthName, options: WidthsOptions): Promise<string[]
 
   console.error(`Running vpsg on ${files.model}`);
   const defaultRuns = await runVpsg(opening, screenshots, seeds);
-  const exactRuns = await runVpsg({ ...opening, exactWeights: true }, screenshots, seeds);
+  const exactRuns = options.plain ? [] : await runVpsg({ ...opening, exactWeights: true }, screenshots, seeds);
   const references = await referenceFor(files, defaultRuns, threads);
 
   const titles = [WIDTHS[name], ...seeds.map(() => `${WIDTHS[name]}, shuffled route`)];
   return titles.map((title, route) => {
     const expected = references.flatMap((logProbs) => logProbs[route] ?? []);
     const converted = defaultRuns.flatMap(({ logProbs }) => logProbs[route] ?? []);
-    const exact = exactRuns.flatMap(({ logProbs }) => logProbs[route] ?? []);
     const convertedError = rmsError(converted, expected);
+    const convertedKept = topDigitsKept(converted, expected);
+    if (options.plain) return [title, convertedError.toFixed(3), '', '', `${convertedKept} of ${expected.length}`];
+    const exact = exactRuns.flatMap(({ logProbs }) => logProbs[route] ?? []);
     const exactError = rmsError(exact, expected);
     return [
       title,
       convertedError.toFixed(3),
       exactError.toFixed(3),
       (convertedError / exactError).toFixed(2),
-      `${topDigitsKept(converted, expected)} and ${topDigitsKept(exact, expected)} of ${expected.length}`,
+      `${convertedKept} and ${topDigitsKept(exact, expected)} of ${expected.length}`,
     ];
   });
 }
