@@ -41,7 +41,10 @@ def joined(kind: type[PreTrainedConfig], text: Settings, vision: Settings) -> Pr
 
 def qwen2_5_vl(text: Settings, vision: Settings) -> PreTrainedConfig:
     rope = {"rope_type": "default", "rope_theta": 1e6, "mrope_section": [16, 24, 24]}
-    return joined(Qwen2_5_VLConfig, text | {"rope_parameters": rope}, vision | {"fullatt_block_indexes": [1]})
+    # As in the real encoder, the last of every few blocks attends over the whole image.
+    period = min(8, vision["depth"] // 2)
+    full = list(range(period - 1, vision["depth"], period))
+    return joined(Qwen2_5_VLConfig, text | {"rope_parameters": rope}, vision | {"fullatt_block_indexes": full})
 
 
 def qwen3_vl(text: Settings, vision: Settings) -> PreTrainedConfig:
@@ -82,12 +85,16 @@ CONFIGS = {
     # This has the 8B's encoder, whose heads are 72 wide, and the 4B's decoder, whose heads together are wider than it.
     "qwen3-vl-8b-4b": qwen3_vl(
         decoder(width=2560, hidden=9728, heads=32, key_heads=8, layers=2),
-        encoder(width=1152, hidden=4304, heads=16, blocks=2),
+        encoder(width=1152, hidden=4304, heads=16, blocks=4),
     ),
-    # The converter knows the merger's third module only if there are three blocks.
     "qwen2.5-vl-3b": qwen2_5_vl(
         decoder(width=2048, hidden=11008, heads=16, key_heads=2, layers=2),
-        encoder(width=1280, hidden=3420, heads=16, blocks=3),
+        encoder(width=1280, hidden=3420, heads=16, blocks=4),
+    ),
+    # The conversion's error adds up over the blocks, so the encoder that suffers most is also tried at its full depth.
+    "qwen2.5-vl-3b-deep": qwen2_5_vl(
+        decoder(width=2048, hidden=11008, heads=16, key_heads=2, layers=2),
+        encoder(width=1280, hidden=3420, heads=16, blocks=32),
     ),
     "qwen3.5-0.8b": qwen3_5(
         decoder(width=1024, hidden=3584, heads=8, key_heads=2, layers=4),

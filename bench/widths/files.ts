@@ -7,6 +7,7 @@ export const WIDTHS = {
   'qwen3-vl-2b': 'Qwen3-VL 2B',
   'qwen3-vl-8b-4b': "Qwen3-VL 8B's encoder, 4B's decoder",
   'qwen2.5-vl-3b': 'Qwen2.5-VL 3B',
+  'qwen2.5-vl-3b-deep': 'Qwen2.5-VL 3B, with all 32 blocks',
   'qwen3.5-0.8b': 'Qwen3.5 0.8B',
   'qwen3.5-2b': 'Qwen3.5 2B',
 };
