@@ -31,6 +31,7 @@
         "native/residents.cpp",
         "native/routes.cpp",
         "native/runner.cpp",
+        "native/scratch.cpp",
         "native/sizer.cpp",
         "native/store.cpp",
         "native/system.cpp",

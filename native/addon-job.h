@@ -83,16 +83,13 @@ inline Napi::Value toJs(Napi::Env env, const std::vector<DeviceReport>& reports)
   return array;
 }
 
-inline Napi::Value toJs(Napi::Env env, const std::vector<Comparison>& comparisons) {
-  Napi::Array array = Napi::Array::New(env);
-  for (const Comparison& comparison : comparisons) {
-    Napi::Object object = Napi::Object::New(env);
-    object.Set("operation", comparison.operation);
-    object.Set("rmsError", comparison.rmsError);
-    object.Set("maxError", comparison.maxError);
-    array.Set(array.Length(), object);
-  }
-  return array;
+inline Napi::Value toJs(Napi::Env env, const std::optional<Comparison>& comparison) {
+  if (!comparison) return env.Undefined();
+  Napi::Object object = Napi::Object::New(env);
+  object.Set("operation", comparison->operation);
+  object.Set("rmsError", comparison->rmsError);
+  object.Set("maxError", comparison->maxError);
+  return object;
 }
 
 template <typename Work>

@@ -269,9 +269,9 @@ Napi::Value devicesJob(const Napi::CallbackInfo& info) {
 }
 
 Napi::Value probeJob(const Napi::CallbackInfo& info) {
-  return runJob(info.Env(), [folders = toTexts(info[0]), id = toText(info[1])] {
+  return runJob(info.Env(), [folders = toTexts(info[0]), id = toText(info[1]), index = toId(info[2])] {
     loadAllBackends(folders);
-    return compareWithCpu(findDevice(id));
+    return compareWithCpu(findDevice(id), index);
   });
 }
 

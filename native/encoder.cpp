@@ -6,16 +6,9 @@
 
 #include "backends.h"
 #include "packing.h"
+#include "scratch.h"
 
 namespace vpsg {
-namespace {
-
-// An upper bound on what CUDA takes in mid-graph: cuBLAS's workspace, a matrix converted to halves, and for each token
-// its four patches of the widest activation, converted too. The widest of any Qwen has 4,304 values.
-constexpr size_t kScratchBytes = size_t{128} << 20;
-constexpr size_t kScratchBytesPerToken = size_t{64} << 10;
-
-}  // namespace
 
 Encoder::Encoder(const Settings& settings, const llama_model* model, ggml_backend_dev_t device, Store& store,
                  Reducer& reducer, StopFlag& stop)
@@ -52,28 +45,15 @@ Encoder::Encoder(const Settings& settings, const llama_model* model, ggml_backen
   if (!context_) errors.raise("MODEL_INVALID", settings.projector + " cannot be loaded");
 }
 
-// CUDA's pool of scratch memory grows in mid-graph, and ends the process if it cannot: see ggml_cuda_pool_vmm::alloc.
-// It never shrinks, so only a view that is larger than any before needs the check.
-void Encoder::requireScratch(const Pixels& view, int cells) {
-  if (!hasBackend(device_, "CUDA") || cells <= largestView_) return;
-  const size_t needed = kScratchBytes + kScratchBytesPerToken * (cells - largestView_);
-  const auto fits = [&] {
-    // With no pixels this only allocates the graph, so that what is free afterwards is left for the pool.
-    return mtmd_encode_rgb(context_.get(), nullptr, view.width, view.height, nullptr, nullptr) &&
-           freeBytes(device_) >= needed;
-  };
-  if (fits()) return;
-  store_.shrinkTo(0);
-  if (fits()) return;
-  throw Error("OUT_OF_MEMORY", "The card has too little free memory to encode a view of " + std::to_string(cells) +
-                                   " tokens. Lower maxImageTokens, close other programs that use it, or take a "
-                                   "smaller model.");
-}
-
 Embeddings Encoder::encode(const Pixels& view, Grid grid, const Permutation& permutation) {
   require(grid.isPermutedBy(permutation), "a permutation of the image's cells");
   mtmd_set_cells(context_.get(), permutation.data(), permutation.size());
-  requireScratch(view, grid.cells());
+  // The encoder's buffers and its pool never shrink, so only a view that is larger than any before needs more.
+  if (grid.cells() > largestView_) {
+    requireScratch(device_, store_, grid.cells() - largestView_, [&] {
+      return mtmd_encode_rgb(context_.get(), /*rgb=*/nullptr, view.width, view.height, nullptr, nullptr) != nullptr;
+    });
+  }
   const LoggedErrors errors;
   pacer_.begin();
   const ggml_tensor* output = mtmd_encode_rgb(context_.get(), view.data, view.width, view.height, isStopped, &stop_);

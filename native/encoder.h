@@ -28,8 +28,6 @@ class Encoder {
   Embeddings encode(const Pixels& view, Grid grid, const Permutation& permutation);
 
  private:
-  void requireScratch(const Pixels& view, int cells);
-
   const ggml_backend_dev_t device_;
   Store& store_;
   Reducer& reducer_;

@@ -29,8 +29,9 @@ float scaleFor(int headSize) {
   return 2 / std::sqrt(static_cast<float>(headSize));
 }
 
+// Metal has a kernel for larger attentions only (ggml_metal_op_flash_attn_ext_use_tensor), so the heads are many.
 ggml_tensor* encoderAttention(Context context, ProbeInputs& inputs, int headSize, int patches, int windows) {
-  const ProbeInputs::Shape shape{headSize, 2, patches, windows};
+  const ProbeInputs::Shape shape{headSize, 8, patches, windows};
   ggml_tensor* q = byHead(context, inputs.normal(shape));
   ggml_tensor* k = ggml_cast(context, byHead(context, inputs.normal(shape)), GGML_TYPE_F16);
   ggml_tensor* v = ggml_cast(context, byHead(context, inputs.normal(shape)), GGML_TYPE_F16);
@@ -41,8 +42,8 @@ ggml_tensor* encoderAttention(Context context, ProbeInputs& inputs, int headSize
 
 // Several routes share one cache, and each has a list of its rows there.
 ggml_tensor* decoderAttention(Context context, ProbeInputs& inputs, int headSize, int tokens, int routes) {
-  const ProbeInputs::Shape cache{headSize, 2, routes > 1 ? 2 * kCacheCells : kCacheCells};
-  ggml_tensor* q = byHead(context, inputs.normal({headSize, headSize == 256 ? 8 : 4, tokens, routes}));
+  const ProbeInputs::Shape cache{headSize, headSize == 256 ? 2 : 8, routes > 1 ? 2 * kCacheCells : kCacheCells};
+  ggml_tensor* q = byHead(context, inputs.normal({headSize, headSize == 256 ? 8 : 16, tokens, routes}));
   ggml_tensor* k = byHead(context, inputs.normal(cache, 1, GGML_TYPE_F16));
   ggml_tensor* v = byHead(context, inputs.normal(cache, 1, GGML_TYPE_F16));
   ggml_tensor* mask = inputs.causalMask(kCacheCells, tokens, routes);
@@ -108,15 +109,16 @@ ggml_tensor* convolution(Context context, ProbeInputs& inputs, int tokens) {
 }
 
 // The result holds the outputs and then the new state. Queries are left long, so that the two are of one size.
+// CUDA takes its tensor cores only for 16 key heads: see select_gdn_mma_path.
 ggml_tensor* deltaNet(Context context, ProbeInputs& inputs, int tokens) {
-  const ProbeInputs::Shape heads{128, 4, tokens};
-  const ProbeInputs::Shape scalars{1, 4, tokens};
+  const ProbeInputs::Shape heads{128, 16, tokens};
+  const ProbeInputs::Shape scalars{1, 16, tokens};
   ggml_tensor* q = ggml_rms_norm(context, inputs.normal(heads), 1e-6f);
   ggml_tensor* k = ggml_scale(context, ggml_rms_norm(context, inputs.normal(heads), 1e-6f), 1 / std::sqrt(128.0f));
   ggml_tensor* v = inputs.normal(heads);
   ggml_tensor* decay = ggml_scale(context, ggml_softplus(context, inputs.normal(scalars)), -0.02f);
   ggml_tensor* beta = ggml_sigmoid(context, inputs.normal(scalars));
-  return ggml_gated_delta_net(context, q, k, v, decay, beta, inputs.normal({128, 128, 4}, 0.3f), 1);
+  return ggml_gated_delta_net(context, q, k, v, decay, beta, inputs.normal({128, 128, 16}, 0.3f), 1);
 }
 
 // The operations of Reducer::logProbs, on Qwen3.5's vocabulary. The logarithms are moved to lie around 0.
@@ -163,6 +165,7 @@ std::vector<ProbeCase> probeCases() {
   for (const int headSize : {64, 72, 80}) {
     add("attention with heads of " + std::to_string(headSize), encoderAttention, headSize, 600, 1);
   }
+  add("attention with heads of 64 on whole tiles", encoderAttention, 64, 640, 1);
   add("attention in windows", encoderAttention, 80, 64, 6);
   add("attention by matrix products", attentionByProducts);
   add("the patch embedding", patchEmbedding);

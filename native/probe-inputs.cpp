@@ -1,5 +1,6 @@
 #include "probe-inputs.h"
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <new>
@@ -36,7 +37,9 @@ ggml_tensor* ProbeInputs::fromFloats(ggml_type type, const Shape& shape, const s
   std::vector<char> bytes(ggml_nbytes(tensor));
   const int64_t rows = static_cast<int64_t>(values.size()) / shape[0];
   const size_t filled = ggml_quantize_chunk(type, values.data(), bytes.data(), 0, rows, shape[0], nullptr);
-  for (size_t i = filled; i < bytes.size(); i++) bytes[i] = bytes[i - filled];
+  for (size_t at = filled; at < bytes.size(); at += filled) {
+    std::memcpy(&bytes[at], bytes.data(), std::min(filled, bytes.size() - at));
+  }
   contents_.emplace_back(tensor, std::move(bytes));
   return tensor;
 }

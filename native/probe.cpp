@@ -12,12 +12,12 @@ namespace {
 
 constexpr int kThreads = 2;
 
-std::vector<float> run(const ProbeCase& probe, ggml_backend_dev_t device, GraphRunner& runner) {
+std::vector<float> run(const ProbeCase& probe, ggml_backend_dev_t device) {
   ProbeInputs inputs;
   const ggml_context_ptr context = tensorContext(GraphRunner::kMaxTensors);
   ggml_tensor* result = probe.build(context.get(), inputs);
   inputs.upload(device);
-  return runner.compute(context.get(), result);
+  return GraphRunner(device, kThreads).compute(context.get(), result);
 }
 
 Comparison compare(const std::string& operation, const std::vector<float>& actual, const std::vector<float>& expected) {
@@ -36,17 +36,12 @@ Comparison compare(const std::string& operation, const std::vector<float>& actua
 
 }  // namespace
 
-std::vector<Comparison> compareWithCpu(ggml_backend_dev_t device) {
-  ggml_backend_dev_t cpu = ggml_backend_dev_by_type(GGML_BACKEND_DEVICE_TYPE_CPU);
-  GraphRunner onDevice(device, kThreads);
-  GraphRunner onCpu(cpu, kThreads);
-  std::vector<Comparison> comparisons;
-  for (const ProbeCase& probe : probeCases()) {
-    const std::vector<float> actual = run(probe, device, onDevice);
-    const std::vector<float> expected = run(probe, cpu, onCpu);
-    comparisons.push_back(compare(probe.operation, actual, expected));
-  }
-  return comparisons;
+std::optional<Comparison> compareWithCpu(ggml_backend_dev_t device, size_t index) {
+  const std::vector<ProbeCase> cases = probeCases();
+  if (index >= cases.size()) return std::nullopt;
+  const std::vector<float> actual = run(cases[index], device);
+  const std::vector<float> expected = run(cases[index], ggml_backend_dev_by_type(GGML_BACKEND_DEVICE_TYPE_CPU));
+  return compare(cases[index].operation, actual, expected);
 }
 
 }  // namespace vpsg

@@ -1,8 +1,8 @@
 // Finds out whether a device gives the right numbers. lib/engine/gpu-verdict.ts judges the result.
 #pragma once
 
+#include <optional>
 #include <string>
-#include <vector>
 
 #include "ggml-backend.h"
 
@@ -15,7 +15,8 @@ struct Comparison {
   double maxError;
 };
 
-// Runs each kind of operation in a real model on both. A faulty driver may end the process.
-std::vector<Comparison> compareWithCpu(ggml_backend_dev_t device);
+// Runs one of the cases of probe-cases.cpp on both, or returns nothing if there are not that many. A faulty driver may
+// end the process.
+std::optional<Comparison> compareWithCpu(ggml_backend_dev_t device, size_t index);
 
 }  // namespace vpsg

@@ -4,6 +4,8 @@
 #include <set>
 #include <utility>
 
+#include "scratch.h"
+
 namespace vpsg {
 namespace {
 
@@ -14,7 +16,9 @@ const Tokens kAnyToken{0};
 
 Routes::Routes(const Settings& settings, llama_model* model, ggml_backend_dev_t device, Store& store, Reducer& reducer,
                StopFlag& stop)
-    : context_(settings, model, device, reducer, stop),
+    : device_(device),
+      store_(store),
+      context_(settings, model, device, reducer, stop),
       sizer_(context_, device),
       residents_(context_, store),
       vocabularySize_(llama_vocab_n_tokens(llama_model_get_vocab(model))) {
@@ -36,6 +40,8 @@ void Routes::arrange(const PrefixPtr& text, const std::vector<PrefixPtr>& routes
   }
   require(std::set(routes.begin(), routes.end()).size() == routes.size(), "routes that differ");
   residents_.arrange(text, routes, sizer_.resized(needed, count, count * std::max(answers, 1), answers > 0));
+  // The context has had its buffers since it was built.
+  requireScratch(device_, store_, static_cast<int>(std::min<int64_t>(more, context_.batchSize())), [] { return true; });
 }
 
 void Routes::reserve(int textCells, int routes, int imageCells) {

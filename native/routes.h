@@ -47,6 +47,8 @@ class Routes {
   void arrange(const PrefixPtr& text, const std::vector<PrefixPtr>& routes, int64_t more, int count, int answers = 0);
   void requireKnown(const Tokens& tokens) const;
 
+  const ggml_backend_dev_t device_;
+  Store& store_;
   Context context_;
   Sizer sizer_;
   Residents residents_;

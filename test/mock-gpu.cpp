@@ -1,18 +1,20 @@
 // A ggml back end, and NVIDIA's driver in one. Its card has memory of its own and computes on the CPU. These variables
 // give it faults, and all but the first are read anew for each graph. test/support/mock-gpu.js builds it.
 //   MOCK_BACKEND  MTL makes it pass for Metal, and not for CUDA.
-//   MOCK_FAULT    One of abort, segfault, status, lost-work, halves and one-row.
+//   MOCK_FAULT    One of abort, segfault, hang, status, lost-work, halves and one-row.
 //   MOCK_WRONG    A pattern. The results of each node whose description matches are scrambled.
 //   MOCK_MEMORY   The card's memory in MiB.
 //   MOCK_DRIVER   The driver's version.
 //   MOCK_LOG      A file that gets a line when the module loads, and the description of each node.
 #include <algorithm>
+#include <chrono>
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
 #include <regex>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "ggml-backend-impl.h"
@@ -138,6 +140,7 @@ ggml_status compute(ggml_backend_t backend, ggml_cgraph* graph) {
   Stream& stream = *static_cast<Stream*>(backend->context);
   const std::string fault = setting("MOCK_FAULT");
   if (fault == "abort") cudaError("an illegal memory access was encountered");
+  if (fault == "hang") std::this_thread::sleep_for(std::chrono::minutes(5));
   if (fault == "segfault") std::raise(SIGSEGV);
   if (fault == "status" || stream.hasError) return GGML_STATUS_FAILED;
   stream.hasLostWork |= fault == "lost-work";

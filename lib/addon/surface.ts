@@ -128,8 +128,8 @@ export interface Addon {
   ): Promise<Uint8Array>;
   readGgufHeader(path: string): Promise<GgufHeader>;
   devices(backends: string[]): Promise<DeviceReport[]>;
-  /** Runs each kind of operation in a real model on the device with this id, and on the CPU. */
-  compareWithCpu(backends: string[], id: string): Promise<Comparison[]>;
+  /** Runs one piece of a real model on the device with this id, and on the CPU. Undefined follows the last piece. */
+  compareWithCpu(backends: string[], id: string, index: number): Promise<Comparison | undefined>;
   cpuFeatures(backends: string[]): Promise<string[]>;
   /** On Windows and macOS, and else 0. */
   physicalCores: number;

@@ -18,8 +18,12 @@ export interface Outcome {
 
 export const EXIT_CODES: Record<Verdict, number> = { works: 0, 'locate-only': 0, broken: 1, 'gpu-fault': 1, error: 2 };
 
-/** llama.cpp does not say whether a load failed through the file or the device, and either is MODEL_INVALID. */
+/**
+ * A named GPU that is there and yet unavailable has failed its trial. llama.cpp does not say whether a load failed
+ * through the file or the device, and either is MODEL_INVALID.
+ */
 const DEVICE_FAULTS: Failure['code'][] = [
+  'DEVICE_UNAVAILABLE',
   'ENGINE_CRASHED',
   'ENGINE_FAILED',
   'MODEL_INVALID',

@@ -1,5 +1,6 @@
 import { writeFile } from 'node:fs/promises';
 import { Option } from 'commander';
+import type { Backend } from '../addon/surface.js';
 import { oneLine } from '../eval/table.js';
 import { locateSettings } from '../options/locate.js';
 import { type Device, openSettings } from '../options/open.js';
@@ -52,25 +53,28 @@ async function runCheck(flags: Given, signal: AbortSignal): Promise<Result> {
     return runInChild({ ...options, open: { ...open, device } }, signal);
   };
   // A driver that crashed when it was asked has a GPU behind it.
-  const hasGpu = engine === undefined || engine.gpus.length > 0;
+  const hasGpu = engine === undefined || engine.gpus.some(({ backend }) => asked === 'auto' || asked === backend);
   return { engine, options, outcome: await judge(asked, hasGpu, runOn) };
 }
 
-function runLines({ parts, device, failedGpu, error }: Run): string[] {
+/** `gpus` are the back ends that have a card. Why one of those was not used is worth telling. */
+function runLines({ parts, device, failedGpu, error }: Run, gpus: Backend[] = []): string[] {
   const line = (label: string, text: string): string => oneLine(`${label.padEnd(10)}${text}`);
-  const reasons = device?.passedOver.filter(({ backend }) => backend === failedGpu?.backend) ?? [];
+  const reasons =
+    device?.passedOver.filter(({ backend }) => backend === failedGpu?.backend || gpus.includes(backend)) ?? [];
   return [
     ...parts.map((finding) => line(finding.part, `${resultOf(finding).padEnd(9)}${finding.detail}`)),
     ...(error ? [line('error', `${error.message} [${error.code}]`)] : []),
     ...(device ? [line('device', `${device.backend}: ${device.name}`)] : []),
-    ...reasons.map(({ backend, reason }) => line('', `after a failure on ${backend}: ${reason}`)),
+    ...reasons.map(({ backend, reason }) => line('', `not on ${backend}: ${reason}`)),
   ];
 }
 
-function outcomeText(outcome: Outcome, model: string): string {
+function outcomeText({ outcome, engine }: Result, model: string): string {
+  const gpus = engine?.gpus.map(({ backend }) => backend);
   const { run, onCpu } = outcome;
   const again = onCpu ? ['', 'Again on the CPU:', ...runLines(onCpu)] : [];
-  return [...runLines(run), ...again, '', ...conclusionOf(outcome, oneLine(model))].join('\n');
+  return [...runLines(run, gpus), ...again, '', ...conclusionOf(outcome, oneLine(model))].join('\n');
 }
 
 function outcomeJson({ verdict, run, onCpu }: Outcome, { open, isQuick }: CheckOptions): string {
@@ -116,7 +120,7 @@ async function run(flags: Given): Promise<void> {
   process.exitCode = EXIT_CODES[outcome.verdict];
   // An error with no second run has nothing to show but its message.
   if (options && (outcome.onCpu || !outcome.run.error)) {
-    console.log(flags.json ? outcomeJson(outcome, options) : outcomeText(outcome, String(options.open.model)));
+    console.log(flags.json ? outcomeJson(outcome, options) : outcomeText(result, String(options.open.model)));
   }
   if (report !== undefined) await writeReport(report, result, flags);
   // A shell stops its script only if the signal itself has ended the process.

@@ -9,7 +9,7 @@ import type { Comparison } from '../addon/surface.js';
 import { untilAborted } from '../base/abort.js';
 import { lastLines } from '../base/last-lines.js';
 
-/** A driver may first have to compile every kernel. */
+/** For each piece, since a driver may first have to compile its kernels. A slow trial is not a hung one. */
 export const PROBE_TIMEOUT_MS = 300_000;
 
 export type ProbeResult =
@@ -19,22 +19,40 @@ export type ProbeResult =
   | { crash: string; exitCode: number }
   | { timedOut: true };
 
+/** `onPiece` is called after each piece, and may throw to end the trial. */
+export async function compareAll(
+  host: Pick<Host, 'compareWithCpu'>,
+  id: string,
+  onPiece: () => void,
+): Promise<Comparison[]> {
+  const comparisons: Comparison[] = [];
+  for (;;) {
+    const comparison = await host.compareWithCpu(binding().backends, id, comparisons.length);
+    if (!comparison) return comparisons;
+    comparisons.push(comparison);
+    onPiece();
+  }
+}
+
 /** Returns undefined if the child did not get as far as the device. */
 function inChildProcess(id: string, signal: AbortSignal): Promise<ProbeResult | undefined> {
   const script = fileURLToPath(new URL('./gpu-probe-child.js', import.meta.url));
   // The host's own options might wait for a debugger.
   const env = { ...process.env, NODE_OPTIONS: '' };
-  const options = { env, signal, timeout: PROBE_TIMEOUT_MS, killSignal: 'SIGKILL', windowsHide: true } as const;
+  const options = { env, signal, killSignal: 'SIGKILL', windowsHide: true } as const;
   return new Promise((resolve) => {
-    execFile(process.execPath, [script, id], options, (error, stdout, stderr) => {
+    const child = execFile(process.execPath, [script, id], options, (error, stdout, stderr) => {
+      clearTimeout(timer);
       const result = /^result (\{.*\})\r?$/m.exec(stdout)?.[1];
       if (result) return resolve(JSON.parse(result));
       if (!stdout.includes('begun')) return resolve(undefined);
-      if (error?.killed) return resolve({ timedOut: true });
+      if (child.killed) return resolve({ timedOut: true });
       const lastWords = lastLines(stderr).trim();
       const crash = `(${error?.signal ?? error?.code ?? 0})${lastWords && `: ${lastWords}`}`;
       resolve({ crash, exitCode: error?.signal ? constants.signals[error.signal] : Number(error?.code ?? 0) });
     });
+    const timer = setTimeout(() => child.kill('SIGKILL'), PROBE_TIMEOUT_MS);
+    child.stdout?.on('data', () => timer.refresh());
   });
 }
 
@@ -45,8 +63,12 @@ async function inHost(host: Host, id: string, signal: AbortSignal): Promise<Prob
     timedOut = host.close !== undefined;
     host.close?.();
   }, PROBE_TIMEOUT_MS);
+  const onPiece = (): void => {
+    signal.throwIfAborted();
+    timer.refresh();
+  };
   try {
-    return { comparisons: await untilAborted(host.compareWithCpu(binding().backends, id), signal) };
+    return { comparisons: await untilAborted(compareAll(host, id, onPiece), signal) };
   } catch (error) {
     if (timedOut) return { timedOut };
     const { message, exitCode, lastWords } = error as Error & Partial<HostExit>;

@@ -40,7 +40,10 @@ export function verdictOf(result: ProbeResult): Verdict {
   if ('comparisons' in result) return { problem: disagreement(result.comparisons), isLasting: true };
   if ('error' in result) return { problem: `its trial failed: ${result.error}`, isLasting: false };
   if ('timedOut' in result)
-    return { problem: `its trial did not end in ${PROBE_TIMEOUT_MS / 1000} s`, isLasting: true };
+    return {
+      problem: `its trial hung for ${PROBE_TIMEOUT_MS / 1000} s. Name the device to try it again`,
+      isLasting: true,
+    };
   const isTransient =
     ENDED_FROM_OUTSIDE.includes(result.exitCode) || /out of memory|alloc.* failed/i.test(result.crash);
   return { problem: `its trial in another process crashed ${result.crash}`, isLasting: !isTransient };

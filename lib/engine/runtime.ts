@@ -1,4 +1,5 @@
 // Gets a model running on the best device, and again after a rest or if its host dies.
+import { existsSync } from 'node:fs';
 import { cpus } from 'node:os';
 import { binding, PLATFORM } from '../addon/binding.js';
 import { batchSizeFor, choiceOf, type DeviceChoice, memoryWarning, rankDevices } from '../addon/devices.js';
@@ -131,13 +132,23 @@ export class Runtime {
     } catch (error) {
       const mayBeItsFault = error instanceof VpsgError && DEVICE_FAULTS.includes(error.code);
       if (this.device.backend === 'cpu' || signal.aborted || !mayBeItsFault) throw error;
-      // After one failure Metal refuses every graph until it is loaded anew: see ggml_metal_graph_compute.
-      await this.rest();
       const device = this.#autoGpu;
-      if (!device || this.#hasWorked) throw error;
+      if (!device || this.#hasWorked) {
+        await this.#unloadAfterFault();
+        throw error;
+      }
       this.#failed.set(device.id, `${device.name}: ${error.message}`);
+      await this.rest();
       return this.use(signal, call);
     }
+  }
+
+  /**
+   * After one failure Metal refuses every graph until it is loaded anew (see ggml_metal_graph_compute), and a card keeps
+   * the buffers of a view that proved too large. But a model whose files have gone could not be loaded again.
+   */
+  async #unloadAfterFault(): Promise<void> {
+    if (existsSync(this.pair.model) && existsSync(this.pair.projector)) await this.rest();
   }
 
   get isLoaded(): boolean {

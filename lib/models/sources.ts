@@ -56,12 +56,12 @@ export function ggufsIn(names: string[], projectors: boolean): string[] {
   return whole.filter((name) => (projectors ? /mmproj/i.test(name) : isModel(name))).sort();
 }
 
-/** The models that have exactly this quant, or else those that have it among more, as UD-Q4_K_XL has Q4_K_XL. */
+/** The models that have exactly this quant, or else those whose quant ends in it, as UD-Q4_K_XL does in Q4_K_XL. */
 export function modelsWith(quant: string, names: string[]): string[] {
   const wanted = normalised(quant);
   const models = ggufsIn(names, false);
   const exact = models.filter((file) => quantOf(file) === wanted);
-  return exact.length > 0 ? exact : models.filter((file) => `-${quantOf(file) ?? ''}-`.includes(`-${wanted}-`));
+  return exact.length > 0 ? exact : models.filter((file) => quantOf(file)?.endsWith(`-${wanted}`));
 }
 
 /**

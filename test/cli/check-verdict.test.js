@@ -48,7 +48,7 @@ describe('the verdict of vpsg check', () => {
     ['a crash while auto loads the model', 'auto', [ends('ENGINE_CRASHED'), works(CPU)], 'gpu-fault'],
     ['a load that failed on every device', 'auto', [ends('OUT_OF_MEMORY')], 'error'],
     ['a crash while the named CPU loads the model', 'cpu', [ends('ENGINE_CRASHED')], 'error'],
-    ['a named GPU that is not available', 'cuda', [ends('DEVICE_UNAVAILABLE')], 'error'],
+    ['a named GPU that fails its trial', 'cuda', [ends('DEVICE_UNAVAILABLE'), works(CPU)], 'gpu-fault'],
     ['a prompt that is refused on a GPU', 'auto', [ends('INVALID_REQUEST', GPU)], 'error'],
     ['a run on a GPU that was stopped', 'auto', [ends('INTERRUPTED', GPU)], 'error'],
   ]) {

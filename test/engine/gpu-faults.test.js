@@ -3,7 +3,8 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { binding } from '../../dist/addon/binding.js';
-import { fixture, node, ROOT, readJson, scratch, script } from '../support/files.js';
+import { fixture, node, ROOT, readJson, scratch, script, TINY_MODEL, TINY_PROJECTOR } from '../support/files.js';
+import { altered } from '../support/gguf.js';
 import { resultOf, useMockGpu } from '../support/mock-gpu.js';
 import { assertGap, assertInside, RED } from '../support/tiny.js';
 
@@ -97,6 +98,38 @@ describe('a GPU that has passed its trial', () => {
       return { codes: [...codes], point: await click(locator) };`;
     const { codes, point } = await run(body, 'CUDA');
     assert.deepEqual(codes, ['OUT_OF_MEMORY']);
+    assertInside(point, RED.box);
+  });
+
+  it('gives an error too if the routes leave CUDA no scratch memory', async () => {
+    const body = `const { addon, backends } = (await import('./dist/addon/binding.js')).binding();
+      const codes = new Set();
+      for (let spare = 4; spare <= 40; spare += 6) {
+        delete process.env.MOCK_MEMORY;
+        const locator = await Locator.open({ model: 'tiny', device: 'cuda', maxImageTokens: 1000 });
+        await click(locator);
+        const [{ freeBytes, totalBytes }] = await addon.devices(backends);
+        process.env.MOCK_MEMORY = Math.floor((totalBytes - freeBytes) / 2 ** 20) + spare;
+        // The view is encoded already. So many routes need a new context, whose pool starts empty.
+        const seeds = Array.from({ length: 12 }, (_, i) => i);
+        codes.add((await click(locator, undefined, { guidance: { seeds } })).code);
+        await locator.close();
+      }
+      return [...codes];`;
+    assert.deepEqual(await run(body, 'CUDA'), ['OUT_OF_MEMORY']);
+  });
+
+  it('stays usable after running out of memory, though its files have gone', async () => {
+    const files = { model: altered(TINY_MODEL, () => {}), projector: altered(TINY_PROJECTOR, () => {}) };
+    const body = `const files = ${JSON.stringify(files)};
+      const locator = await Locator.open({ ...files, device: 'cuda' });
+      for (const file of Object.values(files)) (await import('node:fs')).rmSync(file);
+      process.env.MOCK_MEMORY = 50;
+      const { code } = await click(locator);
+      delete process.env.MOCK_MEMORY;
+      return { code, point: await click(locator) };`;
+    const { code, point } = await run(body, 'CUDA');
+    assert.equal(code, 'OUT_OF_MEMORY');
     assertInside(point, RED.box);
   });
 

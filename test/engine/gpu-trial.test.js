@@ -86,9 +86,29 @@ describe("a GPU's trial", () => {
     });
   }
 
+  it('is ended if the card hangs, which is passed over', async () => {
+    // The five minutes are cut short.
+    const hurried = `const { setTimeout } = globalThis;
+      globalThis.setTimeout = (work, delay) => setTimeout(work, delay === 300000 ? 8000 : delay);
+      ${opening()}`;
+    assert.match(reasonOf(await resultOf(hurried, withCard({ MOCK_FAULT: 'hang' }))), /its trial hung/);
+  });
+
   it('runs in the process itself where no child can be started', async () => {
     const asAnApp = `process.execPath = '/opt/app/app'; ${opening()}`;
     assert.match(reasonOf(await resultOf(asAnApp, withCard(Q4_K_IS_WRONG))), /wrong numbers/);
+  });
+
+  it('is told by vpsg check, which blames the card if it was named', async () => {
+    const env = withCard(Q4_K_IS_WRONG);
+    const check = (device) => node(['dist/cli/main.js', 'check', '--model=tiny', '--quick', device], { env });
+    const auto = await check('--device=auto');
+    assert.equal(auto.code, 0);
+    assert.match(auto.stdout, /^device +cpu.*^ +not on cuda: Mock card: it gives wrong numbers/ms);
+    const named = await check('--device=cuda');
+    assert.equal(named.code, 1);
+    assert.match(named.stdout, /wrong numbers.*Again on the CPU.*the GPU or its driver is at fault/s);
+    assert.equal((await check('--device=vulkan')).code, 2);
   });
 
   it('is told by doctor, with the driver', async () => {
@@ -165,6 +185,8 @@ describe('the verdict on a GPU', () => {
     // SIGINT, SIGKILL, SIGTERM and Ctrl+C on Windows; then SIGABRT, SIGSEGV and an access violation.
     assert.deepEqual([2, 9, 15, 0xc000013a].map(lasts), [false, false, false, false]);
     assert.deepEqual([6, 11, 0xc0000005].map(lasts), [true, true, true]);
-    assert.deepEqual(verdictOf({ timedOut: true }), { problem: 'its trial did not end in 300 s', isLasting: true });
+    const { problem, isLasting } = verdictOf({ timedOut: true });
+    assert.match(problem, /^its trial hung for 300 s/);
+    assert.equal(isLasting, true);
   });
 });

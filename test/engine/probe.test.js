@@ -11,5 +11,5 @@ describe("a GPU's trial, with no mock", () => {
     const result = await probeGpu(host, device, new AbortController().signal);
     assert.deepEqual(verdictOf(result), { problem: undefined, isLasting: true });
     assert.ok(result.comparisons.length > 50);
-  }).timeout(600_000);
+  }).timeout(1_800_000);
 });

@@ -64,6 +64,11 @@ describe("a repository's files", () => {
     await assert.rejects(pulled('Q8_0'), vpsgError('MODEL_NOT_FOUND', 'Its models are m-Q4_K_M.gguf. '));
   });
 
+  it('give no quantised file for the type that it was made from', async () => {
+    publish('m-FP16-Q4_K_M.gguf');
+    await assert.rejects(pulled('F16'), vpsgError('MODEL_NOT_FOUND'));
+  });
+
   it('are named when two fit equally, even if one is in the cache', async () => {
     publish('m-UD-Q4_K_M.gguf', 'm.i1-Q4_K_M.gguf', 'm-Q8_0.gguf');
     await pulled('UD-Q4_K_M');
