@@ -1,67 +1,61 @@
 import type { DeviceChoice } from './addon/devices.js';
 import { hostInProcess } from './addon/host.js';
-import { VpsgError, wrongType } from './base/errors.js';
-import { Runtime } from './engine/runtime.js';
-import { type ImageInput, type Taken, takeImage } from './image/input.js';
+import { wrongType } from './base/errors.js';
+import { Calls } from './calls.js';
+import { LazyRuntime } from './engine/lazy-runtime.js';
+import { questionOf } from './flows/replay/answer.js';
+import { type ImageInput, takeImage } from './image/input.js';
 import type { Profile } from './models/profiles.js';
 import { check } from './options/check.js';
 import {
+  type CallSettings,
+  callSettings,
   FIND_ALL,
   type FindAllOptions,
   type LocateOptions,
-  type LocateSettings,
-  locateSettings,
   QUESTION,
   TARGET,
   TARGETS,
 } from './options/locate.js';
 import { type OpenOptions, openSettings } from './options/open.js';
-import { Queue } from './queue.js';
-import { type Call, runCall } from './search/call.js';
-import { findAll } from './search/every.js';
-import { prepare } from './search/locate.js';
+import { locationOf } from './results.js';
+import { findEach } from './search/find.js';
+import { findAll } from './search/find-all.js';
+import { locateEach } from './search/locate.js';
 import type { Location, Reply } from './search/location.js';
-import { pointsFor } from './search/points.js';
 import { ask } from './search/presence.js';
-import { waitFor } from './search/wait/appearance.js';
-import { waitUntilGone } from './search/wait/departure.js';
-import type { Watching } from './search/wait/watch.js';
 
 /** Gives the screen as it is now. */
 type Capturer = () => ImageInput | Promise<ImageInput>;
 
-/** A loaded model that turns a screenshot and a description into a point. Its calls queue. */
+/** Turns a screenshot and a description into a point, with a model or a replay folder. Its calls queue. */
 export class Locator {
-  readonly #runtime: Runtime;
-  readonly #queue = new Queue(() => this.#restLater());
-  readonly #closing = new AbortController();
-  #closed: Promise<void> | undefined;
-  #idling: ReturnType<typeof setTimeout> | undefined;
+  readonly #calls: Calls;
 
-  protected constructor(runtime: Runtime) {
-    if (!(runtime instanceof Runtime)) throw new TypeError('Make a Locator with `await Locator.open(options)`');
-    this.#runtime = runtime;
-    this.#restLater();
+  protected constructor(model: LazyRuntime) {
+    if (!(model instanceof LazyRuntime)) throw new TypeError('Make a Locator with `await Locator.open(options)`');
+    this.#calls = new Calls(model);
   }
 
   /**
    * Loads a model. One from the catalogue or the hub is downloaded first, unless it is in the cache.
+   * With `preload: false` that waits for the first call that needs it, and with no `model` only replay answers.
    *
    * @example
    * await using locator = await Locator.open({ model: 'gui-owl-1.5-4b' });
    */
-  static async open(options: OpenOptions): Promise<Locator> {
-    return new Locator(await Runtime.open(openSettings(options), hostInProcess));
+  static async open(options: OpenOptions = {}): Promise<Locator> {
+    return new Locator(await LazyRuntime.open(openSettings(options), hostInProcess));
   }
 
   /** Where the model runs, and why not elsewhere. */
   get device(): DeviceChoice {
-    return structuredClone(this.#runtime.device);
+    return structuredClone(this.#calls.model.required('device').device);
   }
 
   /** The profile that the model runs with. As JSON it is a profile file, and so a start for one of your own. */
   get profile(): Profile {
-    return structuredClone(this.#runtime.profile);
+    return structuredClone(this.#calls.model.required('profile').profile);
   }
 
   /**
@@ -115,7 +109,15 @@ export class Locator {
   async findAll(image: ImageInput, target: string, options: FindAllOptions = {}): Promise<Location[]> {
     check('target', TARGET, target);
     const { limit, ...rest } = check('options', FIND_ALL, options);
-    return this.#run(this.#settings(rest), takeImage(image), (call) => findAll(call, target, limit));
+    const settings = this.#settings(rest);
+    const questions = [questionOf('findAll', target, { ...settings, limit })];
+    const { answers, units, timings } = await this.#calls.answer(
+      takeImage(image),
+      settings,
+      questions,
+      async (call) => [await findAll(call, target, limit)],
+    );
+    return answers.flat().map((found) => locationOf(found, units, timings));
   }
 
   /**
@@ -126,27 +128,32 @@ export class Locator {
    */
   async ask(image: ImageInput, question: string, options?: LocateOptions): Promise<Reply> {
     check('question', QUESTION, question);
-    return this.#run(this.#settings(options), takeImage(image), (call) => ask(call, question));
+    const settings = this.#settings(options);
+    const questions = [questionOf('ask', question, settings)];
+    const { answers } = await this.#calls.answer(takeImage(image), settings, questions, async (call) => [
+      await ask(call, question),
+    ]);
+    return answers[0] as Reply;
   }
 
   /**
-   * Calls `capture` until `find` succeeds and a further capture shows that the target has stayed, or throws `TIMEOUT`.
+   * Calls `capture` until `find` succeeds and a later capture is the frame that the model saw, or throws `TIMEOUT`.
    *
    * @example
-   * const { x, y } = await locator.waitFor(() => page.screenshot(), 'the Download button');
+   * const { x, y } = await locator.waitFor(() => page.screenshot({ scale: 'css' }), 'the Download button');
    */
   async waitFor(capture: Capturer, target: string, options?: LocateOptions): Promise<Location> {
-    return waitFor(this.#watching(capture, target, options));
+    return (await this.#wait('found', capture, target, options)) as Location;
   }
 
   /**
-   * Calls `capture` until `find` gives null, or throws `TIMEOUT`.
+   * Calls `capture` until the target is not there, or throws `TIMEOUT`.
    *
    * @example
-   * await locator.waitUntilGone(() => page.screenshot(), 'the spinner');
+   * await locator.waitUntilGone(() => page.screenshot({ scale: 'css' }), 'the spinner');
    */
   async waitUntilGone(capture: Capturer, target: string, options?: LocateOptions): Promise<void> {
-    return waitUntilGone(this.#watching(capture, target, options));
+    await this.#wait('absent', capture, target, options);
   }
 
   /**
@@ -156,7 +163,8 @@ export class Locator {
    * const [, target] = await Promise.all([locator.prepare(screen), askWhatToClick()]);
    */
   async prepare(image: ImageInput, options?: LocateOptions): Promise<void> {
-    return this.#run(this.#settings(options), takeImage(image), prepare);
+    const settings = this.#settings(options);
+    return this.#calls.prepare(takeImage(image), settings);
   }
 
   /**
@@ -166,66 +174,36 @@ export class Locator {
    * try { await locator.locate(image, target); } finally { await locator.close(); }
    */
   close(): Promise<void> {
-    if (!this.#closed) {
-      const reason = new VpsgError('CLOSED', 'The locator was closed before this call finished.');
-      clearTimeout(this.#idling);
-      this.#closing.abort(reason);
-      this.#queue.abortAll(reason);
-      this.#closed = this.#queue.run(() => this.#runtime.close());
-    }
-    return this.#closed;
+    return this.#calls.close();
   }
 
   [Symbol.asyncDispose](): Promise<void> {
     return this.close();
   }
 
-  #settings(options: unknown): LocateSettings {
-    if (this.#closed) throw new VpsgError('CLOSED', 'This locator is closed. Open another with Locator.open().');
-    return locateSettings(options, this.#runtime.profile.guidance);
-  }
-
-  #run<T>(settings: LocateSettings, take: Taken, work: (call: Call) => Promise<T>): Promise<T> {
-    const inTurn = (signal: AbortSignal): Promise<T> => runCall(this.#runtime, take, { ...settings, signal }, work);
-    return this.#queue.run(inTurn, settings.signal, take.bytes);
+  #settings(options: unknown): CallSettings {
+    this.#calls.checkOpen();
+    return callSettings(options);
   }
 
   async #points(
     image: unknown,
     targets: unknown,
     options: unknown,
-    how: 'locate' | 'find',
+    call: 'locate' | 'find',
   ): Promise<(Location | null)[]> {
-    const [list, settings, take] = [check('targets', TARGETS, targets), this.#settings(options), takeImage(image)];
-    return this.#queue.run(
-      (signal) => pointsFor(this.#runtime, take, { ...settings, signal }, list, how),
-      settings.signal,
-      take.bytes,
-    );
-  }
-
-  #watching(capture: Capturer, target: string, options: unknown): Watching {
-    if (typeof capture !== 'function') throw wrongType('capture', 'a function that gives an image', capture);
-    check('target', TARGET, target);
+    const list = check('targets', TARGETS, targets);
     const settings = this.#settings(options);
-    return {
-      capture,
-      target,
-      settings,
-      closed: this.#closing.signal,
-      warn: (message) => this.#runtime.settings.onWarning?.(message),
-      run: (frame, signal, work) => this.#run({ ...settings, signal }, async () => frame, work),
-    };
+    const questions = list.map((target) => questionOf(call, target, settings));
+    const search = call === 'find' ? findEach : locateEach;
+    const { answers, units, timings } = await this.#calls.answer(takeImage(image), settings, questions, search);
+    return answers.map((found) => found && locationOf(found, units, timings));
   }
 
-  #restLater(): void {
-    const { idle } = this.#runtime.settings;
-    clearTimeout(this.#idling);
-    if (idle === Infinity || this.#closed || !this.#runtime.isLoaded) return;
-    const rest = (): void => {
-      // Nobody waits for it. Had it failed, the next call would say so or mend it.
-      if (this.#queue.isEmpty) this.#queue.run(() => this.#runtime.rest()).catch(() => {});
-    };
-    this.#idling = setTimeout(rest, idle).unref();
+  #wait(until: 'found' | 'absent', capture: Capturer, target: string, options: unknown): Promise<Location | null> {
+    if (typeof capture !== 'function') {
+      throw wrongType('capture', 'a function that gives an image, such as () => page.screenshot()', capture);
+    }
+    return this.#calls.wait(until, capture, check('target', TARGET, target), this.#settings(options));
   }
 }

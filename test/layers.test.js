@@ -11,6 +11,7 @@ const ROWS = [
   ['desktop'],
   ['eval'],
   ['.'],
+  ['flows'],
   ['search'],
   ['engine'],
   ['models', 'image'],

@@ -1,4 +1,5 @@
 import { inspect } from 'node:util';
+import type { Rectangle } from './geometry.js';
 import { withoutSecretsIfAddress } from './secrets.js';
 
 export type VpsgErrorCode =
@@ -17,13 +18,16 @@ export type VpsgErrorCode =
   | 'IMAGE_TOO_LARGE'
   | 'MODEL_INVALID'
   | 'MODEL_MISMATCH'
+  | 'MODEL_NEEDED'
   | 'MODEL_NOT_FOUND'
   | 'MODEL_UNSUPPORTED'
   | 'NOT_FINITE'
+  | 'NOT_FOUND'
   | 'OUT_OF_MEMORY'
   | 'POINTER_MOVED'
   | 'QUEUE_FULL'
   | 'RATE_LIMITED'
+  | 'REPLAY_MISS'
   | 'SAMPLER_FAILED'
   | 'TIMEOUT'
   | 'UNDECIDED'
@@ -33,6 +37,12 @@ export type VpsgErrorCode =
 export class VpsgError extends Error {
   override readonly name = 'VpsgError';
   readonly code: VpsgErrorCode;
+  /** Of `TIMEOUT` and `REPLAY_MISS`: the rectangles that stood in the way, in the units of the point, where known. */
+  declare readonly changed?: Rectangle[];
+  /** Of the same: the last picture as a PNG, cropped and painted. It is not enumerable, so logs leave it out. */
+  declare readonly frame?: Buffer;
+  /** Of a wait's `TIMEOUT`: what the target was when last seen. It is missing if no look was finished. */
+  declare readonly state?: 'absent' | 'present' | 'unstable';
 
   constructor(code: VpsgErrorCode, message: string, options?: ErrorOptions) {
     super(message, options);

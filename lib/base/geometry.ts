@@ -40,6 +40,11 @@ export function contains(outer: Rectangle, inner: Rectangle): boolean {
   return areaOf(intersection(outer, inner)) === areaOf(inner);
 }
 
+/** A rectangle holds its top and left edges, but not the other two. */
+export function isInside({ x, y }: Point, box: Rectangle): boolean {
+  return x >= box.x && x < rightOf(box) && y >= box.y && y < bottomOf(box);
+}
+
 export function grown({ x, y, width, height }: Rectangle, across: number, down = across): Rectangle {
   return { x: x - across, y: y - down, width: width + 2 * across, height: height + 2 * down };
 }

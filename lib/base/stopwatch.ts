@@ -23,4 +23,9 @@ export class Stopwatch {
     this.timings.total += took;
     return { ...this.timings };
   }
+
+  /** Leaves the time since the last lap uncounted. */
+  skip(): void {
+    this.#last = performance.now();
+  }
 }

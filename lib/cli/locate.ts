@@ -4,6 +4,7 @@ import { inputDevices } from '../desktop/input.js';
 import { oneLine, tableText } from '../eval/table.js';
 import { marked } from '../image/draw.js';
 import { type ImageInput, takeImage } from '../image/input.js';
+import { Units } from '../image/units.js';
 import { Locator } from '../locator.js';
 import { catalogueName, DEFAULT_MODEL } from '../models/catalogue.js';
 import { check } from '../options/check.js';
@@ -93,7 +94,7 @@ async function run(words: string[], flags: Given & { out?: string }): Promise<vo
   locateSettings(options);
   for (const target of targets) check('TARGET', TARGET, target);
   const picture = await (name === undefined ? screen(display) : pictureIn(name));
-  if (options.region) (await takeImage(picture.last)()).area(options.region);
+  if (options.region) new Units(await takeImage(picture.last)(), options.region);
   if (flags.click) await inputDevices();
   if (flags.out !== undefined) {
     if (!/\.(png|jpe?g|webp)$/i.test(flags.out)) throw outOfRange('--out', 'a .png, .jpg or .webp file', flags.out);

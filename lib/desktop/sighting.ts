@@ -6,7 +6,7 @@ import type { Location } from '../search/location.js';
 
 /**
  * Where `target` is now, or null. A click needs this and not `find`, whose point is as old as the model was slow.
- * A target that is there but never holds still ends in `TIMEOUT`.
+ * Only with a `timeout` does it wait for the target to appear. One that is there but never holds still ends in `TIMEOUT`.
  */
 export async function sighting(
   locator: Locator,
@@ -14,17 +14,10 @@ export async function sighting(
   target: string,
   options: LocateOptions,
 ): Promise<Location | null> {
-  let captures = 0;
-  const counted = (): Promise<ImageInput> => {
-    captures++;
-    return capture();
-  };
   try {
-    return await locator.waitFor(counted, target, { ...options, timeout: 0 });
+    return await locator.waitFor(capture, target, { ...options, timeout: options.timeout ?? 0 });
   } catch (error) {
-    if (!(error instanceof VpsgError && error.code === 'TIMEOUT')) throw error;
+    if (error instanceof VpsgError && error.state === 'absent') return null;
+    throw error;
   }
-  // A wait captures a second time only to confirm what it has seen. So the screen has changed under the target.
-  const isStillThere = captures > 1 && (await locator.find(await capture(), target, options));
-  return isStillThere ? locator.waitFor(capture, target, options) : null;
 }

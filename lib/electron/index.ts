@@ -1,5 +1,5 @@
 // The entry 'vpsg/electron', for Electron's main process.
-import { Runtime } from '../engine/runtime.js';
+import { LazyRuntime } from '../engine/lazy-runtime.js';
 import { Locator as InProcessLocator } from '../locator.js';
 import { type OpenOptions, openSettings } from '../options/open.js';
 import { electron } from './api.js';
@@ -16,9 +16,9 @@ export class Locator extends InProcessLocator {
    * @example
    * const locator = await Locator.open({ model: 'qwen3-vl-4b' });
    */
-  static override async open(options: OpenOptions): Promise<Locator> {
+  static override async open(options: OpenOptions = {}): Promise<Locator> {
     const settings = openSettings(options);
     electron(); // outside the main process it throws, before anything is downloaded
-    return new Locator(await Runtime.open(settings, hostInUtilityProcess));
+    return new Locator(await LazyRuntime.open(settings, hostInUtilityProcess));
   }
 }

@@ -1,13 +1,13 @@
 // Takes a model through the pages that ship in the package, in one pass, and notes what it wrote and how long it took.
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import type { Timings } from '../base/stopwatch.js';
+import { Stopwatch, type Timings } from '../base/stopwatch.js';
 import type { Runtime } from '../engine/runtime.js';
 import type { Answer } from '../guidance/algorithm.js';
 import { decode } from '../image/decode.js';
 import { Frame } from '../image/frame.js';
 import type { LocateSettings } from '../options/locate.js';
-import { runCall } from '../search/call.js';
+import { type Call, runCall } from '../search/call.js';
 import { Look } from '../search/look.js';
 import { shareOfYes } from '../search/presence.js';
 import { readCases } from './annotations.js';
@@ -65,14 +65,15 @@ async function clickOf(look: Look, { target, shape }: Task): Promise<Observation
   return { answer, range, view, size, outline: outlineOf(shape, size) };
 }
 
-export function observe(
+export async function observe(
   runtime: Runtime,
   settings: LocateSettings,
   task: Task,
 ): Promise<{ observation: Observation; time: TaskTime }> {
   const { image, target } = task;
-  const take = async (): Promise<Frame> => new Frame(await decode(join(PAGES, image)));
-  return runCall(runtime, take, settings, async (call) => {
+  const stopwatch = new Stopwatch();
+  const frame = new Frame(await decode(join(PAGES, image)));
+  const work = async (call: Call): ReturnType<typeof observe> => {
     const look = await Look.at(call);
     const click = await clickOf(look, task);
     const afterClick = { ...call.stopwatch.timings };
@@ -80,5 +81,6 @@ export function observe(
     const seen = share === undefined ? share : share >= settings.threshold;
     const question = call.stopwatch.timings.total - afterClick.total;
     return { observation: { target, seen, click }, time: { click: click && afterClick, question } };
-  });
+  };
+  return runCall(runtime, frame, settings, work, stopwatch);
 }

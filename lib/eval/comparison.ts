@@ -2,12 +2,13 @@
 
 import { type Answer, defaultSampler, type Query } from '../guidance/algorithm.js';
 import { numbersOf } from '../guidance/state-machine.js';
+import { screenshotOf, Units } from '../image/units.js';
 import { guidanceOf } from '../options/locate.js';
 import type { Candidate, Sampler } from '../options/sampler.js';
 import type { Call } from '../search/call.js';
 import { confirm, findEach } from '../search/find.js';
 import { locateEach, seenAtFirst } from '../search/locate.js';
-import type { Location } from '../search/location.js';
+import type { Found } from '../search/location.js';
 import { Look } from '../search/look.js';
 import { follow } from '../search/passes.js';
 import { sharesIn } from '../search/presence.js';
@@ -22,15 +23,18 @@ const shuffledAlone: Sampler = ({ candidates }) => {
 };
 
 async function predictionOf(look: Look, answer: Answer): Promise<Prediction> {
-  const { x, y } = (await follow({ look: look.with({ zoom: 0 }), answer })).location;
-  return { x, y, numbers: numbersOf(answer.text, answer.form) };
+  const { found } = await follow({ look: look.with({ zoom: 0 }), answer });
+  return {
+    ...new Units(screenshotOf(look.call.frame.pixels)).pointOf(found),
+    numbers: numbersOf(answer.text, answer.form),
+  };
 }
 
 export async function compare(
   call: Call,
   target: string,
   { variants, threshold, shuffled }: Design,
-): Promise<{ locations: (Location | null)[] } & Pick<Result, 'normal' | 'shuffled'>> {
+): Promise<{ locations: (Found | null)[] } & Pick<Result, 'normal' | 'shuffled'>> {
   const queryOf = (given: unknown, sampler: Sampler): Query => ({ target, guidance: guidanceOf(given), sampler });
   const contenders = variants.map(({ guidance }) => ({ target, guidance, sampler: defaultSampler }));
   const probes = shuffled ? [queryOf(false, defaultSampler), queryOf(shuffled, shuffledAlone)] : [];
@@ -41,10 +45,10 @@ export async function compare(
   const together = isOneView && (threshold === null || (share as number) >= threshold);
   const ofWhole = await whole.answers([...probes, ...(together ? contenders : [])], 0);
 
-  const locations: (Location | null)[] = [];
+  const locations: (Found | null)[] = [];
   for (const [i, { guidance }] of variants.entries()) {
     const lead = { look: whole.with({ guidance }), answer: ofWhole[probes.length + i] as Answer, share };
-    const shared = together && (threshold === null ? (await follow(lead)).location : await confirm(lead));
+    const shared = together && (threshold === null ? (await follow(lead)).found : await confirm(lead));
     // Strips and tiles are each variant's own search, on views that the cache has after the first.
     const search = threshold === null ? locateEach : findEach;
     locations.push(shared || ((await search(lead.look.call, [target]))[0] ?? null));

@@ -5,6 +5,8 @@ import { fileSize } from '../base/files.js';
 import type { Runtime } from '../engine/runtime.js';
 import { decode } from '../image/decode.js';
 import { Frame } from '../image/frame.js';
+import { screenshotOf, Units } from '../image/units.js';
+import { warningsAbout } from '../image/warnings.js';
 import type { LocateSettings } from '../options/locate.js';
 import { type Call, runCall } from '../search/call.js';
 import type { Case } from './cases.js';
@@ -76,12 +78,14 @@ export class Trial {
     }
     const size = { width, height };
     const outline = outlineOf(shape, size);
+    for (const warning of warningsAbout(screenshotOf(frame.pixels))) this.runtime.settings.onWarning?.(warning);
 
     const settings = { ...this.options, zoom: this.design.zoom };
     const work = (call: Call): ReturnType<typeof compare> => compare(call, instruction, this.design);
-    const { locations, ...predictions } = await runCall(this.runtime, async () => frame, settings, work);
+    const { locations, ...predictions } = await runCall(this.runtime, frame, settings, work);
+    const units = new Units(screenshotOf(frame.pixels));
     const outcomes = locations.map((found) => {
-      const point = found && { x: found.x, y: found.y };
+      const point = found && units.pointOf(found);
       return { point, hit: isHit(point, shape.kind, outline), confidence: found?.confidence };
     });
     const milliseconds = Math.round(performance.now() - began);

@@ -1,14 +1,13 @@
-// Marks are drawn and the PNG is written here, because sharp cannot be loaded under Electron on Linux.
-import { promisify } from 'node:util';
-import { crc32, deflate } from 'node:zlib';
+// Marks are drawn here, because sharp cannot be loaded under Electron on Linux.
 import { z } from 'zod';
 import { between, bottomOf, grown, type Point, type Rectangle, rightOf } from '../base/geometry.js';
 import { check } from '../options/check.js';
 import { list, number } from '../options/kinds.js';
 import { cut, paint, sidesOf, wholeOf } from './colours.js';
-import type { Frame } from './frame.js';
 import { type ImageInput, takeImage } from './input.js';
 import type { Pixels } from './pixels.js';
+import { pngOf } from './png.js';
+import { type Screenshot, Units } from './units.js';
 
 const [WHITE, BLACK, BOX, WINDOW] = [0xffffff, 0x000000, 0xe6007e, 0x0072b2];
 
@@ -36,11 +35,12 @@ function ring(pixels: Pixels, centre: Point, inner: number, outer: number, colou
 }
 
 /** A copy with a ring and a dot at each point, whose white edge shows on any background. */
-export function marked(frame: Frame, marks: readonly Mark[]): Pixels {
-  const pixels = cut(frame.pixels, wholeOf(frame.pixels));
+export function marked(screenshot: Screenshot, marks: readonly Mark[]): Pixels {
+  const units = new Units(screenshot);
+  const pixels = cut(screenshot.pixels, wholeOf(screenshot.pixels));
   const unit = Math.max(1, Math.round(Math.min(pixels.width, pixels.height) / 360));
   const outline = (rectangle: Rectangle, colour: number): void => {
-    const [first, last] = [frame.pixelOf(rectangle), frame.pixelOf({ x: rightOf(rectangle), y: bottomOf(rectangle) })];
+    const [first, last] = [units.pixelOf(rectangle), units.pixelOf({ x: rightOf(rectangle), y: bottomOf(rectangle) })];
     const box = between(Math.round(first.x), Math.round(first.y), Math.round(last.x), Math.round(last.y));
     if (box.width >= pixels.width && box.height >= pixels.height) return; // a first pass would only frame the picture
     for (let inset = 0; inset < unit; inset++)
@@ -48,29 +48,13 @@ export function marked(frame: Frame, marks: readonly Mark[]): Pixels {
   };
   for (const { window } of marks.flatMap(({ passes = [] }) => passes)) outline(window, WINDOW);
   for (const { box } of marks) if (box) outline(box, BOX);
-  for (const centre of marks.map((mark) => frame.pixelOf(mark))) {
+  for (const centre of marks.map((mark) => units.pixelOf(mark))) {
     ring(pixels, centre, 10 * unit, 14 * unit, WHITE);
     ring(pixels, centre, 11 * unit, 13 * unit, BLACK);
     ring(pixels, centre, 0, 3 * unit, WHITE);
     ring(pixels, centre, 0, 1.8 * unit, BLACK);
   }
   return pixels;
-}
-
-async function pngOf({ data, width, height, stride }: Pixels): Promise<Buffer> {
-  const word = (value: number): Uint8Array => Uint8Array.of(value >>> 24, value >>> 16, value >>> 8, value);
-  const chunk = (name: string, ...parts: Uint8Array[]): Uint8Array[] => {
-    const body = Buffer.concat([Buffer.from(name), ...parts]);
-    return [word(body.length - 4), body, word(crc32(body))];
-  };
-  const rows = Buffer.alloc(height * (3 * width + 1)); // each begins with its filter, which is none
-  for (let y = 0; y < height; y++) rows.set(data.subarray(y * stride, y * stride + 3 * width), y * (3 * width + 1) + 1);
-  return Buffer.concat([
-    Buffer.from('\x89PNG\r\n\x1a\n', 'latin1'),
-    ...chunk('IHDR', word(width), word(height), Uint8Array.of(8, 2, 0, 0, 0)), // 8-bit RGB
-    ...chunk('IDAT', await promisify(deflate)(rows)),
-    ...chunk('IEND'),
-  ]);
 }
 
 /**

@@ -1,84 +1,54 @@
-import { outOfRange } from '../base/errors.js';
-import type { Point, Rectangle, Size } from '../base/geometry.js';
-import type { Pixels } from './pixels.js';
+import { createHash } from 'node:crypto';
+import { isInside, type Point, type Rectangle, type Size } from '../base/geometry.js';
+import { inSlices } from '../base/slices.js';
+import { paint, wholeOf } from './colours.js';
+import { type Pixels, rowOf } from './pixels.js';
+import { type Screenshot, Units } from './units.js';
 import { stretch, type View } from './view.js';
 
-/** Absorbs the error of dividing by a scale such as 1.1, which would otherwise widen a window by a pixel. */
-const SLACK = 1e-6;
+/** It is in the digests of users' replay folders, so it may not change. */
+export const IGNORED_COLOUR = 0x808080;
 
-/** The part of a frame in which a call looks. */
-export interface Area {
-  /** In pixels. Of a long area, one strip at a time. */
-  window: Rectangle;
-  /** All of it, in pixels. */
-  whole: Rectangle;
-  /** The least and the greatest point that may be answered, in the caller's units. */
-  first: Point;
-  last: Point;
-}
-
-/** An image, and the rectangle that it shows in the caller's units. */
+/** The picture that the model and the replay folder see: cropped to the region, with what is ignored painted over. */
 export class Frame {
-  readonly bounds: Rectangle;
+  readonly whole: Rectangle;
   #firstView: { of: string; view: View } | undefined;
+  #digest: Promise<string> | undefined;
 
+  /** `ignored` has been painted already. */
   constructor(
     readonly pixels: Pixels,
-    bounds?: Rectangle,
+    readonly ignored: readonly Rectangle[] = [],
   ) {
-    this.bounds = bounds ?? { x: 0, y: 0, width: pixels.width, height: pixels.height };
+    this.whole = wholeOf(pixels);
   }
 
-  /** A region that hangs over the edge is cut there. */
-  area(region: Rectangle = this.bounds): Area {
-    const { bounds, pixels } = this;
-    const [across, down] = (['x', 'y'] as const).map((axis) => {
-      const side = axis === 'x' ? 'width' : 'height';
-      const from = Math.max(region[axis], bounds[axis]);
-      const to = Math.min(region[axis] + region[side], bounds[axis] + bounds[side]);
-      const [first, last] = [Math.ceil(from), Math.ceil(to) - 1];
-      if (last < first) throw outOfRange('region', `a part of the image, ${JSON.stringify(bounds)}`, region);
-      const toPixel = (at: number): number => ((at - bounds[axis]) * pixels[side]) / bounds[side];
-      const start = Math.min(Math.floor(toPixel(from) + SLACK), pixels[side] - 1);
-      const end = Math.min(Math.ceil(toPixel(to) - SLACK), pixels[side]);
-      return { first, last, start, length: Math.max(1, end - start) };
-    }) as [Span, Span];
-    const whole = { x: across.start, y: down.start, width: across.length, height: down.length };
-    return {
-      window: whole,
-      whole,
-      first: { x: across.first, y: down.first },
-      last: { x: across.last, y: down.last },
+  /** A point on the far edge of the frame counts as its last pixel. */
+  isIgnored({ x, y }: Point): boolean {
+    const { width, height } = this.whole;
+    const pixel = { x: Math.min(x, width - 1), y: Math.min(y, height - 1) };
+    return this.ignored.some((box) => isInside(pixel, box));
+  }
+
+  /** Gives a copy in which `areas` are ignored too. */
+  async without(areas: readonly Rectangle[]): Promise<Frame> {
+    const { width, height } = this.pixels;
+    const copy = { data: new Uint8Array(3 * width * height), width, height, stride: 3 * width };
+    await inSlices(height, (y) => copy.data.set(rowOf(this.pixels, y), y * copy.stride));
+    await paintOver(copy, areas);
+    return new Frame(copy, [...this.ignored, ...areas]);
+  }
+
+  /** The SHA-256 of its size and pixels. It names files in users' replay folders, so it may not change. */
+  digest(): Promise<string> {
+    const { pixels } = this;
+    const compute = async (): Promise<string> => {
+      const hash = createHash('sha256').update(`${pixels.width}x${pixels.height}\n`);
+      await inSlices(pixels.height, (y) => hash.update(rowOf(pixels, y)));
+      return hash.digest('hex');
     };
-  }
-
-  /** The only rounding that a point gets. */
-  pointIn({ first, last }: Area, pixel: Point): Point {
-    const at = this.rectangleOf({ ...pixel, width: 0, height: 0 });
-    // Adding 0 turns -0 into 0.
-    const whole = (axis: keyof Point): number => Math.min(Math.max(Math.round(at[axis]), first[axis]), last[axis]) + 0;
-    return { x: whole('x'), y: whole('y') };
-  }
-
-  /** In whole units. Unlike a point, it may reach the area's far edges. */
-  boxIn(area: Area, corners: [Point, Point]): Rectangle {
-    const edges = { ...area, last: { x: area.last.x + 1, y: area.last.y + 1 } };
-    const [first, last] = corners.map((corner) => this.pointIn(edges, corner)) as [Point, Point];
-    return { ...first, width: last.x - first.x, height: last.y - first.y };
-  }
-
-  /** From pixels to the caller's units. */
-  rectangleOf({ x, y, width, height }: Rectangle): Rectangle {
-    const { bounds, pixels } = this;
-    const across = (length: number): number => (length * bounds.width) / pixels.width;
-    const down = (length: number): number => (length * bounds.height) / pixels.height;
-    return { x: bounds.x + across(x), y: bounds.y + down(y), width: across(width), height: down(height) };
-  }
-
-  /** From the caller's units to pixels. */
-  pixelOf({ x, y }: Point): Point {
-    const { bounds, pixels } = this;
-    return { x: ((x - bounds.x) * pixels.width) / bounds.width, y: ((y - bounds.y) * pixels.height) / bounds.height };
+    this.#digest ??= compute();
+    return this.#digest;
   }
 
   /** The first view is kept, for those who make several calls on one frame. */
@@ -91,4 +61,25 @@ export class Frame {
   }
 }
 
-type Span = Record<'first' | 'last' | 'start' | 'length', number>;
+/** A frame, and the way back from its pixels to the caller's units. */
+export interface PlacedFrame {
+  frame: Frame;
+  units: Units;
+}
+
+function paintOver(pixels: Pixels, areas: readonly Rectangle[]): Promise<void> {
+  return inSlices(areas.length, (i) => paint(pixels, areas[i] as Rectangle, IGNORED_COLOUR));
+}
+
+/** The screenshot is given up: its pixels are painted in place, which spares a copy. */
+export async function frameOf(
+  screenshot: Screenshot,
+  { region, ignore = [] }: { region?: Rectangle | undefined; ignore?: readonly Rectangle[] | undefined },
+): Promise<PlacedFrame> {
+  const units = new Units({ ...screenshot, ignore: [...screenshot.ignore, ...ignore] }, region);
+  const { x, y, width, height } = units.crop;
+  const { data, stride } = screenshot.pixels;
+  const pixels = { data: data.subarray(y * stride + 3 * x), width, height, stride };
+  await paintOver(pixels, units.ignored);
+  return { frame: new Frame(pixels, units.ignored), units };
+}

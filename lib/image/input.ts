@@ -2,17 +2,23 @@ import { VpsgError, wrongType } from '../base/errors.js';
 import type { Rectangle } from '../base/geometry.js';
 import { refuseRemoteUrl } from '../base/urls.js';
 import { check } from '../options/check.js';
-import { PATH, RECTANGLE } from '../options/kinds.js';
+import { PATH, RECTANGLE, RECTANGLES } from '../options/kinds.js';
 import { decode } from './decode.js';
-import { Frame } from './frame.js';
 import { checkLength, type Pixels } from './pixels.js';
 import { bytesOf, type ImageDataLike, type NativeImageLike, type RawImage, type ScreenGrab, takeRaw } from './raw.js';
+import { type Screenshot, screenshotOf } from './units.js';
 
 /** A path, a file URL, a data URL, the bytes of an encoded image, or pixels. */
 export type Picture = string | URL | Uint8Array | ArrayBuffer | RawImage | ImageDataLike | NativeImageLike | ScreenGrab;
 
-/** With `bounds`, the rectangle of the desktop that the picture shows, points come back in its units. */
-export type ImageInput = Picture | { image: Picture; bounds: Rectangle };
+/**
+ * With `bounds`, the rectangle of the desktop that the picture shows, points come back in its units. `ignore` is added
+ * to the option of that name.
+ */
+export type ImageInput =
+  | Picture
+  | { image: Picture; bounds: Rectangle; ignore?: readonly Rectangle[] }
+  | { image: Picture; bounds?: Rectangle; ignore: readonly Rectangle[] };
 
 function takeEncoded(bytes: Uint8Array): Taken<Pixels> {
   checkLength('The image', bytes.length);
@@ -47,16 +53,21 @@ function takePicture(image: unknown): Taken<Pixels> {
 }
 
 /** Does the slow part of reading an image, once. `bytes` is the size of the copy that it holds until then. */
-export type Taken<T = Frame> = (() => Promise<T>) & { bytes?: number };
+export type Taken<T = Screenshot> = (() => Promise<T>) & { bytes?: number };
 
 /** Checks and copies `input` at once, since callers reuse their buffers. */
 export function takeImage(input: unknown): Taken {
   const isPlaced = typeof input === 'object' && input !== null && 'image' in input && !('byteWidth' in input);
-  const { image, bounds } = isPlaced ? (input as { image: unknown; bounds?: unknown }) : { image: input };
-  if (typeof image === 'object' && image !== null && 'bounds' in image) {
-    throw wrongType('An image with bounds', '{ image, bounds }, with the picture under `image`', image);
+  const { image, bounds, ignore }: Partial<Record<string, unknown>> = isPlaced ? input : { image: input };
+  for (const key of ['bounds', 'ignore']) {
+    if (typeof image !== 'object' || image === null || !(key in image)) continue;
+    throw wrongType(`An image with ${key}`, `{ image, ${key} }, with the picture under \`image\``, image);
   }
-  const checked = isPlaced ? check('bounds', RECTANGLE, bounds) : undefined;
+  const hasBounds = isPlaced && (bounds !== undefined || ignore === undefined);
+  const placed = {
+    ...(hasBounds && { bounds: check('bounds', RECTANGLE, bounds) }),
+    ...(ignore !== undefined && { ignore: check('ignore', RECTANGLES, ignore) }),
+  };
   const pixels = takePicture(image);
-  return Object.assign(async () => new Frame(await pixels(), checked), { bytes: pixels.bytes });
+  return Object.assign(async () => ({ ...screenshotOf(await pixels()), ...placed }), { bytes: pixels.bytes });
 }

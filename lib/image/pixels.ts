@@ -11,6 +11,10 @@ export interface Pixels extends Size {
   stride: number;
 }
 
+export function rowOf({ data, width, stride }: Pixels, y: number): Uint8Array {
+  return data.subarray(y * stride, y * stride + 3 * width);
+}
+
 export function checkSize(name: string, { width, height }: Size): void {
   if (width * height <= MOST_PIXELS && Math.max(width, height) <= LONGEST_SIDE) return;
   throw new VpsgError(

@@ -1,26 +1,26 @@
 // What a capture looks like when it has gone wrong without an error.
-import type { Frame } from './frame.js';
-import type { Pixels } from './pixels.js';
+import { type Pixels, rowOf } from './pixels.js';
+import type { Screenshot } from './units.js';
 
-export function isBlank({ data, width, height, stride }: Pixels): boolean {
-  const row = (y: number): Uint8Array => data.subarray(y * stride, y * stride + 3 * width);
+export function isBlank(pixels: Pixels): boolean {
+  const row = (y: number): Uint8Array => rowOf(pixels, y);
   if (Buffer.compare(row(0).subarray(3), row(0).subarray(0, -3)) !== 0) return false;
-  for (let y = 1; y < height; y++) if (Buffer.compare(row(y), row(0)) !== 0) return false;
+  for (let y = 1; y < pixels.height; y++) if (Buffer.compare(row(y), row(0)) !== 0) return false;
   return true;
 }
 
 /** Whether no one scale takes the bounds to the pixels, allowing each side its rounding and a hundredth more. */
-function isStretched({ pixels, bounds }: Frame): boolean {
+function isStretched({ pixels, bounds }: Screenshot): boolean {
   const least = (side: 'width' | 'height'): number => (0.99 * (pixels[side] - 1)) / (bounds[side] + 1);
   const most = (side: 'width' | 'height'): number => (pixels[side] + 1) / (bounds[side] - 1);
   return least('width') > most('height') || least('height') > most('width');
 }
 
-export function warningsAbout(frame: Frame): string[] {
-  const { pixels, bounds } = frame;
+export function warningsAbout(screenshot: Screenshot): string[] {
+  const { pixels, bounds } = screenshot;
   const { width, height } = pixels;
   const warnings = [];
-  if (isStretched(frame)) {
+  if (isStretched(screenshot)) {
     warnings.push(
       `The image is ${width}x${height}, but its bounds are ${bounds.width}x${bounds.height}, which is another shape, ` +
         'so points are stretched. Give the rectangle that the image shows: the display may have been rotated, or the ' +

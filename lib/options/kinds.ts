@@ -71,13 +71,20 @@ export function fields<Shape extends z.ZodRawShape>(shape: Shape): Fields<Shape>
   return z.preprocess(defined, z.strictObject(shape, { error }));
 }
 
-const [PLACE, SIDE] = [number(-1e9, 1e9), number(1, 1e9)];
+const PLACE = number(-1e9, 1e9);
+
 /** Other keys pass, so that a DOMRect will do. */
-export const RECTANGLE = z.preprocess(
-  (given: Rectangle) =>
-    given instanceof Object ? { x: given.x, y: given.y, width: given.width, height: given.height } : given,
-  z.object({ x: PLACE, y: PLACE, width: SIDE, height: SIDE }, '{ x, y, width, height }'),
-);
+function rectangle(side: z.ZodNumber): z.ZodType<Rectangle, Rectangle> {
+  return z.preprocess(
+    (given: Rectangle) =>
+      given instanceof Object ? { x: given.x, y: given.y, width: given.width, height: given.height } : given,
+    z.object({ x: PLACE, y: PLACE, width: side, height: side }, '{ x, y, width, height }'),
+  );
+}
+
+export const RECTANGLE = rectangle(number(1, 1e9));
+/** These may be empty, as the box of a hidden element is. */
+export const RECTANGLES = list(rectangle(number(0, 1e9)), 0, 1_000, 'rectangles');
 
 const isFileUrl = (value: unknown): boolean => /^file:\/\//i.test(String(value));
 

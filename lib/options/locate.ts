@@ -15,6 +15,7 @@ import {
   orInfinity,
   PATH,
   RECTANGLE,
+  RECTANGLES,
   SIGNAL,
   text,
 } from './kinds.js';
@@ -63,12 +64,17 @@ export const LOCATE = fields({
     .default('auto')
     .describe("the most extra passes around the point; 0 is the paper's single pass"),
   region: RECTANGLE.optional().describe('look only here'),
+  ignore: RECTANGLES.optional().describe('what may change: it is painted over, and no point is given inside it'),
   prompt: PROMPT.prefault({}).describe("replaces parts of the model's own prompt"),
   threshold: SHARE.default(0.5).describe('the least share of yes that means "there"'),
-  replay: PATH.optional().describe('a file that remembers clicks, so that a known screen needs no model'),
+  replay: PATH.optional().describe('a folder that remembers answers, so that a known picture needs no model'),
+  replayMode: oneOf(['update', 'read', 'only'])
+    .default('update')
+    .describe('read never writes to the folder, and only never asks the model'),
+  replayFrames: BOOLEAN.default(false).describe('store each picture too, so that a caret or faint noise is forgiven'),
   timeout: orInfinity(MILLISECONDS)
     .optional()
-    .describe('ends a wait after this many ms; 0 looks once. Default: 30 s after the first look, and never during one'),
+    .describe('ends the call after this many ms; 0 looks once. Default: none, or for a wait 30 s after its first look'),
   interval: MILLISECONDS.default(250).describe('of a wait: the pause before the next capture, in ms'),
   onProgress: callback<(progress: CallProgress) => void>().optional().describe('hears of each pass and its stages'),
   sampler: callback<Sampler>().optional().describe('chooses each token of the answer, in place of defaultSampler'),
@@ -92,7 +98,21 @@ export function guidanceOf(given: unknown): Guidance {
   return guidance.alpha === 0 ? { ...guidance, seeds: [] } : guidance;
 }
 
-export function locateSettings(options: unknown = {}, guidedByDefault = true): LocateSettings {
+/** Checked options. Whether guidance is on by default is not known until a model has been opened. */
+export type CallSettings = z.output<typeof LOCATE>;
+
+export function callSettings(options: unknown = {}): CallSettings {
   const settings = check('options', LOCATE, options);
+  if (settings.replayMode === 'only' && settings.replay === undefined) {
+    throw new TypeError("replayMode 'only' answers from a folder alone, so it needs the option replay.");
+  }
+  return settings;
+}
+
+export function withGuidance(settings: CallSettings, guidedByDefault: boolean): LocateSettings {
   return { ...settings, guidance: guidanceOf(settings.guidance ?? guidedByDefault) };
+}
+
+export function locateSettings(options?: unknown, guidedByDefault = true): LocateSettings {
+  return withGuidance(callSettings(options), guidedByDefault);
 }

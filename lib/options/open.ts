@@ -36,10 +36,12 @@ export const PULL = fields({
 
 export const OPEN = fields({
   model: nameOrUrl('a name from `vpsg pull`, the path of a GGUF, or tiny, which knows only coloured buttons')
+    .optional()
     .meta({ format: 'name|path' })
     .describe(
       'a name from `vpsg pull`, hf:OWNER/REPO[:QUANT], a GGUF, or tiny: a test model that knows only coloured buttons',
     ),
+  preload: BOOLEAN.default(true).describe('download and load the model before a call needs it'),
   projector: PATH.optional().describe('the mmproj GGUF that was published with that GGUF'),
   profile: z
     .union(
@@ -72,6 +74,8 @@ export type PullSettings = z.output<typeof PULL>;
 export type OpenSettings = z.output<typeof OPEN>;
 export type Device = OpenSettings['device'];
 
-export function openSettings(options: unknown): OpenSettings {
-  return check('options', OPEN, options);
+export function openSettings(options: unknown = {}): OpenSettings {
+  const settings = check('options', OPEN, options);
+  if (settings.model === undefined && settings.projector !== undefined) throw new TypeError('projector needs a model.');
+  return settings;
 }

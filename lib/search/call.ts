@@ -1,15 +1,16 @@
+import type { Rectangle } from '../base/geometry.js';
+import { onceEach } from '../base/once.js';
 import { Stopwatch } from '../base/stopwatch.js';
 import type { Engine } from '../engine/engine.js';
 import type { Runtime } from '../engine/runtime.js';
-import type { Area, Frame } from '../image/frame.js';
-import { warningsAbout } from '../image/warnings.js';
+import type { Frame } from '../image/frame.js';
 import type { Turns } from '../models/chat.js';
 import type { Family } from '../models/families.js';
 import { extended, type Profile } from '../models/profiles.js';
 import { promptWarnings } from '../models/prompt.js';
 import type { LocateSettings } from '../options/locate.js';
 
-/** What one search of one image works with. */
+/** What one search of one frame works with. Every place, those that `onProgress` hears too, is in the frame's pixels. */
 export interface Call {
   engine: Engine;
   family: Family;
@@ -18,7 +19,8 @@ export interface Call {
   turns: Turns;
   settings: LocateSettings;
   frame: Frame;
-  area: Area;
+  /** The part of the frame that is searched: all of it, or one strip, tile or crop. */
+  area: Rectangle;
   signal: AbortSignal;
   stopwatch: Stopwatch;
   /** The looks that the model has been given so far. */
@@ -27,27 +29,23 @@ export interface Call {
   warn(message: string): void;
 }
 
-/** A runtime takes one call at a time. */
+/** A runtime takes one call at a time. `stopwatch` has been running since the call's turn came. */
 export async function runCall<T>(
   runtime: Runtime,
-  take: () => Promise<Frame>,
+  frame: Frame,
   settings: LocateSettings,
   work: (call: Call) => Promise<T>,
+  stopwatch = new Stopwatch(),
 ): Promise<T> {
-  const { pair, chat, settings: opening } = runtime;
   const { signal = new AbortController().signal } = settings;
-  await runtime.engine(signal); // so that no load is timed
-  const stopwatch = new Stopwatch();
-  const frame = await take();
+  stopwatch.lap('input');
+  await runtime.engine(signal);
+  stopwatch.skip();
   const profile = extended(runtime.profile, { prompt: settings.prompt });
-  const said = new Set<string>();
-  const warn = (message: string): void => {
-    if (!said.has(message)) opening.onWarning?.(message);
-    said.add(message);
-  };
-  if (opening.onWarning) for (const each of [...warningsAbout(frame), ...promptWarnings(profile.prompt)]) warn(each);
-  const [area, turns, { family }] = [frame.area(settings.region), chat.turnsOf(profile), pair];
+  const warn = onceEach(runtime.settings.onWarning);
+  for (const warning of promptWarnings(profile.prompt)) warn(warning);
+  const shared = { family: runtime.pair.family, profile, turns: runtime.chat.turnsOf(profile), settings, signal };
   return runtime.use(signal, (engine) =>
-    work({ engine, family, profile, turns, settings, frame, area, signal, stopwatch, looks: { count: 0 }, warn }),
+    work({ ...shared, engine, frame, area: frame.whole, stopwatch, looks: { count: 0 }, warn }),
   );
 }

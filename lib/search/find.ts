@@ -3,36 +3,40 @@ import { centreOf, distance } from '../base/geometry.js';
 import type { Answer } from '../guidance/algorithm.js';
 import { isHardlyShrunk } from '../image/scaling.js';
 import type { Call } from './call.js';
-import type { Location } from './location.js';
+import type { Found } from './location.js';
 import { Look, type Tile } from './look.js';
-import { follow, type Lead } from './passes.js';
+import { type Followed, follow, type Lead } from './passes.js';
 import { sharesIn, sharesOrNot } from './presence.js';
 import { stripsOf } from './strips.js';
 
-const isLost = ({ passes }: Location): boolean => passes.at(-1)?.lost === true;
+/** A point on what is ignored is no better than one that a closer look has disowned. */
+function isLost({ found, look }: Followed): boolean {
+  return found.passes.at(-1)?.lost === true || look.call.frame.isIgnored(found);
+}
 
 /**
  * Follows a yes. If a closer look then says no, either the yes or its point was wrong. The tiles of the window that said
  * yes settle which: they show all that it did, at nearly twice the scale.
  */
-export async function confirm(lead: Lead): Promise<Location | null> {
+export async function confirm(lead: Lead): Promise<Found | null> {
   const [{ target }, { threshold }] = [lead.answer, lead.look.call.settings];
-  const { location, look, pixel } = await follow(lead, threshold);
-  if (!isLost(location)) return location;
-  const distanceTo = ({ window }: Tile): number => distance(centreOf(window), pixel);
+  const first = await follow(lead, threshold);
+  const { found, look } = first;
+  if (!isLost(first)) return found;
+  const distanceTo = ({ window }: Tile): number => distance(centreOf(window), found);
   for (const next of look.tiles.toSorted((a, b) => distanceTo(a) - distanceTo(b))) {
     const tile = await look.atTile(next);
     const [share] = await sharesOrNot(tile, [target]);
     if (share === undefined || share < threshold) continue;
-    const [answer] = (await tile.answers([target], location.passes.length)) as [Answer];
-    const second = await follow({ look: tile, answer, share }, threshold, location.passes);
-    if (!isLost(second.location)) return second.location;
+    const [answer] = (await tile.answers([target], found.passes.length)) as [Answer];
+    const second = await follow({ look: tile, answer, share }, threshold, found.passes);
+    if (!isLost(second)) return second.found;
   }
   return null;
 }
 
 /** Asks all of `looks` about the targets that have not been `found`, and follows each one's likeliest yes first. */
-async function searchIn(looks: Look[], targets: string[], found: Map<string, Location>): Promise<void> {
+async function searchIn(looks: Look[], targets: string[], found: Map<string, Found>): Promise<void> {
   const open = targets.filter((target) => !found.has(target));
   const yeses: { look: Look; target: string; share: number }[] = [];
   for (const look of looks) {
@@ -66,8 +70,8 @@ interface Effort {
 }
 
 /** Searches first `looks`, and then their tiles. */
-export async function findIn(looks: Look[], targets: string[], effort: Effort = {}): Promise<(Location | null)[]> {
-  const found = new Map<string, Location>();
+export async function findIn(looks: Look[], targets: string[], effort: Effort = {}): Promise<(Found | null)[]> {
+  const found = new Map<string, Found>();
   await searchIn(looks, targets, found);
   const divided = looks.filter((look) => look.mayZoom && (effort.exhaustive || isWorthTiles(look)));
   for (const look of divided) {
@@ -78,7 +82,7 @@ export async function findIn(looks: Look[], targets: string[], effort: Effort = 
   return targets.map((target) => found.get(target) ?? null);
 }
 
-export async function findEach(call: Call, targets: string[], effort?: Effort): Promise<(Location | null)[]> {
+export async function findEach(call: Call, targets: string[], effort?: Effort): Promise<(Found | null)[]> {
   const strips: Look[] = [];
   for (const strip of stripsOf(call)) strips.push(await Look.at(call, strip));
   return findIn(strips, targets, effort);

@@ -17,7 +17,7 @@ export interface Location extends Point {
   confidence: number;
   /** From every call that can say "not there": the share of yes in the look that gave the point. */
   presence?: number;
-  /** It came from the `replay` file, and so has no passes or steps. */
+  /** It came from the `replay` folder, and so has no passes or steps. */
   replayed?: boolean;
   /** The size at which the model saw the image. */
   view: Size;
@@ -27,10 +27,20 @@ export interface Location extends Point {
   timings: Timings;
 }
 
+/** A location as the searches give it: in the frame's pixels, and unrounded. */
+export interface Found extends Omit<Location, 'box' | 'timings'> {
+  /** Of the model's box. */
+  corners?: [Point, Point];
+  /** Only a look at a crop showed the target, so a look at the whole frame cannot tell that it has gone. */
+  inCrop?: boolean;
+}
+
 /** The answer to `ask`. */
 export interface Reply {
   /** Whether `probability` reaches `threshold`. */
   yes: boolean;
   /** The share of yes in yes and no together. */
   probability: number;
+  /** It came from the `replay` folder. */
+  replayed?: boolean;
 }

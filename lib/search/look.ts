@@ -48,7 +48,7 @@ export class Look {
       if (this.begun.has(stage)) return;
       this.begun.add(stage);
       this.pass ??= call.looks.count++;
-      call.settings.onProgress?.({ pass: this.pass, stage, window: call.frame.rectangleOf(window) });
+      call.settings.onProgress?.({ pass: this.pass, stage, window });
     });
   }
 
@@ -60,10 +60,10 @@ export class Look {
   /** At the call's area, or at `window` as if that were the area. */
   static at(
     call: Call,
-    window: Rectangle = call.area.window,
+    window: Rectangle = call.area,
     view: Size = firstViewOf(window, call.family.cell, call.profile),
   ): Promise<Look> {
-    return Look.sized({ ...call, area: { ...call.area, window } }, window, view, 0);
+    return Look.sized({ ...call, area: window }, window, view, 0);
   }
 
   /** At a small window, which is not enlarged, so that it costs only what it holds. */
@@ -73,10 +73,10 @@ export class Look {
 
   /** A closer look around `point`. Its window may leave a strip or a tile, but not the region. */
   closer(point: Point): Promise<Look> {
-    const { profile, area, family } = this.call;
-    const firstView = firstViewOf(area.window, family.cell, profile);
+    const { profile, frame, area, family } = this.call;
+    const firstView = firstViewOf(area, family.cell, profile);
     const { window, view } = closerSizes(this, firstView, family.cell, profile);
-    return Look.sized(this.call, windowAt(point, window, area.whole), view, this.depth + 1);
+    return Look.sized(this.call, windowAt(point, window, frame.whole), view, this.depth + 1);
   }
 
   /** Four overlapping parts that together show all that this look does, and magnify it. */

@@ -5,7 +5,7 @@ import type { Answer } from '../guidance/algorithm.js';
 import { confidenceOf, shareOnForm } from '../guidance/doubt.js';
 import { cornersOf } from '../guidance/state-machine.js';
 import { toImage } from '../image/scaling.js';
-import type { Location, Pass } from './location.js';
+import type { Found, Pass } from './location.js';
 import type { Look } from './look.js';
 import { sharesOrNot } from './presence.js';
 
@@ -22,9 +22,10 @@ export interface Lead {
   share?: number | undefined;
 }
 
-export interface Followed extends Lead {
-  location: Location;
-  pixel: Point;
+export interface Followed {
+  found: Found;
+  /** The look that gave the point. */
+  look: Look;
 }
 
 function cornersIn({ look: { range, window }, answer: { text, form } }: Lead): [Point, Point] {
@@ -49,16 +50,11 @@ function checkForm({ look, answer }: Lead): void {
  * `earlier` are the passes that led here.
  */
 export async function follow(first: Lead, threshold?: number, earlier: Pass[] = []): Promise<Followed> {
-  const { frame, area, stopwatch } = first.look.call;
   const { target } = first.answer;
   const isSeen = (share: number | undefined): boolean | undefined =>
     share === undefined ? share : share >= (threshold ?? 0.5);
-  const passOf = ({ window }: Look, pixel: Point): Pass => ({
-    window: frame.rectangleOf(window),
-    ...frame.pointIn(area, pixel),
-  });
   let best = { ...first, pixel: pixelOf(first) };
-  const passes = [...earlier, passOf(first.look, best.pixel)];
+  const passes = [...earlier, { window: first.look.window, ...best.pixel }];
   let moved = 0;
 
   while (best.look.mayZoom) {
@@ -69,21 +65,20 @@ export async function follow(first: Lead, threshold?: number, earlier: Pass[] = 
     const [share] = moved < STAYS_PUT && threshold === undefined ? [] : await sharesOrNot(look, [target]);
     // A model always points somewhere, even in a window that lacks the target or the context that identified it.
     const lost = isSeen(best.share) === true && isSeen(share) === false;
-    passes.push({ ...passOf(look, pixel), ...(lost && { lost }) });
+    passes.push({ window: look.window, ...pixel, ...(lost && { lost }) });
     if (lost) break;
     best = { look, answer, pixel, share: share ?? best.share };
     if (moved < STAYS_PUT) break;
   }
   checkForm(best);
-  const location = {
-    ...frame.pointIn(area, best.pixel),
-    ...(best.answer.form.slots.length === 4 && { box: frame.boxIn(area, cornersIn(best)) }),
+  const found = {
+    ...best.pixel,
+    ...(best.answer.form.slots.length === 4 && { corners: cornersIn(best) }),
     confidence: confidenceOf(best.answer, best.look, moved),
     ...(threshold !== undefined && { presence: best.share as number }),
     view: { width: first.look.view.width, height: first.look.view.height },
     passes,
     steps: best.answer.steps,
-    timings: { ...stopwatch.timings },
   };
-  return { ...best, location };
+  return { look: best.look, found };
 }

@@ -9,7 +9,7 @@ const [LONGEST_SHAPE, LONGEST_SIDE] = [3, 2048];
 const OVERLAP = 0.2;
 
 /** In reading order. An area of an ordinary shape, or one that the model sees well enough, is its own one strip. */
-export function stripsOf({ area: { window }, family: { cell }, profile, settings, warn }: Call): Rectangle[] {
+export function stripsOf({ area: window, family: { cell }, profile, settings, warn }: Call): Rectangle[] {
   const [axis, side] = window.width > window.height ? (['x', 'width'] as const) : (['y', 'height'] as const);
   const [long, short] = [window[side], Math.min(window.width, window.height)];
   const isOneScreen = long <= LONGEST_SHAPE * short || long <= LONGEST_SIDE;

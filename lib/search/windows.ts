@@ -26,8 +26,8 @@ export function cornerWindows(area: Rectangle, { width, height }: Size): Rectang
 }
 
 /** For a glance at `box`: whole cells, so that it is not scaled. */
-export function windowOver({ family: { cell }, area }: Call, box: Rectangle): Rectangle {
+export function windowOver({ family: { cell }, frame }: Call, box: Rectangle): Rectangle {
   const side = (name: 'width' | 'height'): number =>
     cell * Math.max(LEAST[name], Math.ceil(box[name] / cell) + 2 * MARGIN);
-  return windowAt(centreOf(box), { width: side('width'), height: side('height') }, area.whole);
+  return windowAt(centreOf(box), { width: side('width'), height: side('height') }, frame.whole);
 }

@@ -21,7 +21,7 @@ import { cellsIn } from '../image/scaling.js';
 import type { LocateSettings } from '../options/locate.js';
 import type { Call } from './call.js';
 import { findIn } from './find.js';
-import type { Location } from './location.js';
+import type { Found as Location } from './location.js';
 import { Look } from './look.js';
 import { sharesOrNot } from './presence.js';
 import { stripsOf } from './strips.js';
@@ -71,7 +71,7 @@ class Sweep {
   async through(window: Rectangle, zoom: LocateSettings['zoom'], view?: Size): Promise<void> {
     const { call, target } = this;
     while (this.found.length < this.limit) {
-      const frame = new Frame(this.#pixels, call.frame.bounds);
+      const frame = new Frame(this.#pixels, call.frame.ignored);
       const look = await Look.at({ ...call, frame, settings: { ...call.settings, zoom } }, window, view);
       const [location] = await findIn([look], [target]);
       if (!location) return;
@@ -88,15 +88,14 @@ class Sweep {
 
   /** Paints over what is at the point. False if that was the rest of one already found, and nothing if it is not one. */
   async #take(location: Location): Promise<boolean | undefined> {
-    const { frame, area } = this.call;
-    const element = elementAt(this.#pixels, frame.pixelOf(location));
+    const element = elementAt(this.#pixels, location);
     if (!element) return undefined;
     const isRest = this.found.some(({ box }) => contains(element.box, box));
     if (!isRest && location.confidence < SURE && !(await this.#passesAlone(element))) return undefined;
     paint(this.#pixels, element.box, element.background);
     // A point at its edge or just off it was drawn there by a twin.
-    const isOn = overlap(grown(element.box, -EDGE), pixelAt(frame.pixelOf(location)));
-    const point = isOn ? {} : frame.pointIn(area, centreOf(element.box));
+    const isOn = overlap(grown(element.box, -EDGE), pixelAt(location));
+    const point = isOn ? {} : centreOf(element.box);
     if (!isRest) this.found.push({ location: { ...location, ...point }, box: element.box });
     return !isRest;
   }
@@ -114,10 +113,7 @@ class Sweep {
     ]) {
       paint(alone, rest, background);
     }
-    const look = await Look.glance(
-      { ...this.call, frame: new Frame(alone, this.call.frame.rectangleOf(window)) },
-      wholeOf(alone),
-    );
+    const look = await Look.glance({ ...this.call, frame: new Frame(alone) }, wholeOf(alone));
     const [share = 1] = await sharesOrNot(look, [this.target]);
     return share >= this.call.settings.threshold;
   }
@@ -126,5 +122,5 @@ class Sweep {
 export async function findAll(call: Call, target: string, limit: number): Promise<Location[]> {
   const sweep = new Sweep(call, target, limit);
   for (const strip of stripsOf(call)) await sweep.through(strip, call.settings.zoom);
-  return inReadingOrder(sweep.found).map((location) => ({ ...location, timings: { ...call.stopwatch.timings } }));
+  return inReadingOrder(sweep.found);
 }
