@@ -1,4 +1,4 @@
-import { inspect } from 'node:util';
+import { describe, quote } from './quoting.js';
 import { withoutSecretsIfAddress } from './secrets.js';
 
 export type VpsgErrorCode =
@@ -40,14 +40,19 @@ export class VpsgError extends Error {
   }
 }
 
-/** A value as a message quotes it: short, and without the credentials or the query of a URL. */
+/**
+ * A value as a message quotes it: short, on one line, and without the credentials or the query of a URL. An instance of
+ * a class, or anything large, is named instead, as in "a Page".
+ */
 export function show(value: unknown): string {
-  const limits = { depth: 1, maxArrayLength: 8, maxStringLength: 80, breakLength: Infinity };
-  if (typeof value === 'string') return inspect(withoutSecretsIfAddress(value), limits);
-  if (value instanceof URL) return `the URL ${show(value.href)}`;
-  const text = inspect(value, limits);
-  // A nested URL may have been cut short before its @, so its password can no longer be told from its host.
-  return text.includes('://') ? 'an object that holds a URL' : text;
+  if (typeof value === 'string') return quote(withoutSecretsIfAddress(value));
+  try {
+    if (value instanceof URL) return `the URL ${show(value.href)}`;
+    return describe(value);
+  } catch {
+    // A proxy or a getter may throw, and that must not replace the error which is being worded.
+    return 'an object';
+  }
 }
 
 export function wrongType(name: string, expected: string, value: unknown): TypeError {

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { access, constants, readFile, stat } from 'node:fs/promises';
 import { VpsgError, type VpsgErrorCode } from './errors.js';
+import { findJsonFault, type Position } from './json-fault.js';
 
 const UNPACK = '**/node_modules/vpsg*/{prebuilds,deps}/**';
 
@@ -22,20 +23,33 @@ export async function readLimited(file: string, mostMib = 256): Promise<Buffer> 
   return readFile(file);
 }
 
+/** White space at the start stays, so that a message can give the right line. A blank file gives ''. */
 export function textOf(bytes: Uint8Array, file: string): string {
   try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes).trim();
+    return new TextDecoder('utf-8', { fatal: true }).decode(bytes).trimEnd();
   } catch {
     throw new TypeError(`${file} is not UTF-8. Save it again in that encoding.`);
   }
 }
 
-export function parseJson(json: string, where: string): unknown {
+function parseOrExplain(json: string, where: string, placeOf: (position: Position) => string): unknown {
   try {
-    return JSON.parse(json);
+    return JSON.parse(json.trimStart());
   } catch (error) {
-    throw new TypeError(`${where} is not JSON: ${(error as Error).message}`);
+    // V8's error quotes the text, which may hold a secret, so it is neither repeated nor kept as the cause.
+    const { position, problem } = findJsonFault(json, error as Error);
+    throw new TypeError(`${where} is not JSON: ${position ? placeOf(position) : 'it'} ${problem}.`);
   }
+}
+
+/** A failure gives the line, the column and the cause, and quotes none of the text. */
+export function parseJson(json: string, where: string): unknown {
+  return parseOrExplain(json, where, ({ line, column }) => `line ${line}, column ${column}`);
+}
+
+/** For one line of a JSON Lines file. `where` names the line, so a failure adds only the column. */
+export function parseJsonLine(json: string, where: string): unknown {
+  return parseOrExplain(json, where, ({ column }) => `column ${column}`);
 }
 
 /** The path by which native code can open `file`. Only JavaScript can read inside Electron's archives. */

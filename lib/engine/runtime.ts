@@ -13,7 +13,7 @@ import { ownProfile, profileFor } from '../models/choice.js';
 import { filesOf, withMending } from '../models/files.js';
 import { checkPair, type Pair } from '../models/pair.js';
 import type { Profile } from '../models/profiles.js';
-import { checkControlTokens } from '../models/prompt.js';
+import { checkControlTokens, profileWarnings } from '../models/prompt.js';
 import type { OpenSettings } from '../options/open.js';
 import { Engine } from './engine.js';
 import { whyNotTrusted } from './gpu-trust.js';
@@ -61,6 +61,7 @@ export class Runtime {
       const profile = await ownProfile(this.settings.profile);
       this.pair = await checkPair(await fetchFiles(), await this.#connected());
       this.profile = profileFor(this.settings, this.pair, profile);
+      for (const warning of profileWarnings(this.profile)) this.settings.onWarning?.(warning);
       this.chat = new Chat(this.pair.chatTemplate, this.settings.onWarning);
       this.chat.turnsOf(this.profile);
       checkControlTokens((await this.engine(signal)).vocabulary, this.pair.model);

@@ -5,7 +5,7 @@ import { buffer } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { VpsgError } from '../base/errors.js';
-import { fileSize, parseJson, readLimited, textOf } from '../base/files.js';
+import { fileSize, parseJsonLine, readLimited, textOf } from '../base/files.js';
 import { type Lock, tryLock } from '../hub/lock.js';
 import { isOneValue, recordsIn } from './records.js';
 import { type Result, resultOf } from './results.js';
@@ -163,8 +163,8 @@ export class ResultsFile {
     // The settings may be most of a line, and need be parsed only once.
     const record =
       ending && text.endsWith(ending)
-        ? { ...(parseJson(`${text.slice(0, -ending.length)}}`, where) as object), settings: run.settings }
-        : parseJson(text, where);
+        ? { ...(parseJsonLine(`${text.slice(0, -ending.length)}}`, where) as object), settings: run.settings }
+        : parseJsonLine(text, where);
     run.add(resultOf(record, path, ending ? run.settings : undefined), path);
   }
 }

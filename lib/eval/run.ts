@@ -4,13 +4,25 @@ import { show } from '../base/errors.js';
 import type { Result } from './results.js';
 import { differInZoomRule, type RunSettings } from './settings.js';
 
-function differencesOf(other: RunSettings, wanted: RunSettings): string {
+function differingKeys<T extends object>(one: T, other: T): (keyof T & string)[] {
+  const keys = Object.keys({ ...other, ...one }) as (keyof T & string)[];
+  return keys.filter((key) => !isDeepStrictEqual(one[key], other[key]));
+}
+
+function differenceIn(key: string, other: unknown, wanted: unknown): string {
   const brief = (value: unknown): string => show(Array.isArray(value) ? value.map((each) => each?.name) : value);
-  return (Object.keys({ ...wanted, ...other }) as (keyof RunSettings)[])
-    .filter((key) => !isDeepStrictEqual(other[key], wanted[key]))
+  const was = brief(other);
+  const is = brief(wanted);
+  if (was !== is) return `${key} is ${was} there, not ${is}`;
+  if (key === 'variants') return "the variants' guidance differs";
+  // Large objects are named and not quoted, so two that differ may read the same.
+  return `${key} differs in ${differingKeys(Object(other), Object(wanted)).join(', ')}`;
+}
+
+function differencesOf(other: RunSettings, wanted: RunSettings): string {
+  return differingKeys(other, wanted)
     .filter((key) => key !== 'zoomRule') // whether it is recorded follows from the other settings
-    .map((key) => [key, brief(other[key]), brief(wanted[key])])
-    .map(([key, was, is]) => (was === is ? `the ${key}' guidance differs` : `${key} is ${was} there, not ${is}`))
+    .map((key) => differenceIn(key, other[key], wanted[key]))
     .join('; ');
 }
 

@@ -7,6 +7,17 @@ import type { Profile } from './profiles.js';
 const LONGEST_PROMPT = 16_000;
 const CONTROL_TOKENS = ['<|im_start|>', '<|im_end|>', '<|vision_start|>', '<|vision_end|>'];
 
+const PLACEHOLDER_NAME = '(target|width|height|tools|[xy][12]?)';
+/** JavaScript writes `${target}`. */
+const DOLLAR_PLACEHOLDER = new RegExp(String.raw`\$\{${PLACEHOLDER_NAME}\}`);
+/** Jinja, Mustache and Python's f-strings write `{{target}}`. */
+const DOUBLED_PLACEHOLDER = new RegExp(String.raw`\{\{ *${PLACEHOLDER_NAME} *\}\}`);
+/**
+ * Python's format strings double each literal brace. Only the opening ones tell, since nested JSON ends in `}}` too.
+ * A single brace before a placeholder, as in `{{x}, {y}}`, is meant.
+ */
+const ESCAPED_BRACE = new RegExp(String.raw`\{\{(?! *${PLACEHOLDER_NAME} *\})`);
+
 export interface PromptTokens {
   beforeImage: Int32Array;
   afterImage: Int32Array;
@@ -28,11 +39,36 @@ export function checkControlTokens({ addedTokens }: Tokenizer, model: string): v
   throw new VpsgError('MODEL_UNSUPPORTED', `${model} lacks Qwen's control tokens ${missing.join(' ')}.`);
 }
 
-/** Not an error, since a caller may write the target into the prompt itself. */
-export function promptWarnings({ system, user, answer, question }: Profile['prompt']): string[] {
-  return Object.entries({ user: system + user + answer, question: system + question })
+/** Finds the syntax of other template languages, which would reach the model as text. */
+function syntaxWarnings(name: string, template: string): string[] {
+  const warnings: string[] = [];
+  const [, afterDollar] = DOLLAR_PLACEHOLDER.exec(template) ?? [];
+  if (afterDollar) {
+    warnings.push(`${name} has $\{${afterDollar}}, so the model is given the $ too. Write {${afterDollar}}.`);
+  }
+  const [doubled, inBraces] = DOUBLED_PLACEHOLDER.exec(template) ?? [];
+  if (doubled) warnings.push(`${name} has ${doubled}, so the model is given the extra braces. Write {${inBraces}}.`);
+  if (ESCAPED_BRACE.test(template)) {
+    warnings.push(`${name} has {{, so the model is given the extra braces. Write each brace once, with no escaping.`);
+  }
+  return warnings;
+}
+
+/** These are not errors, since a caller may write the target into the prompt itself, or mean a `$` or a brace. */
+export function promptWarnings(prompt: Profile['prompt']): string[] {
+  const { system, user, answer, question } = prompt;
+  const missingTarget = Object.entries({ user: system + user + answer, question: system + question })
     .filter(([, whole]) => !whole.includes('{target}'))
     .map(([part]) => `prompt.${part} has no {target}, so the model is not told the target.`);
+  const syntax = Object.entries(prompt).flatMap(([part, template]) => syntaxWarnings(`prompt.${part}`, template ?? ''));
+  return [...missingTarget, ...syntax];
+}
+
+/** For the texts of a profile that are outside its `prompt`, and so the same in every call. */
+export function profileWarnings({ ask, lead, refusal }: Profile): string[] {
+  return Object.entries({ ask, lead, refusal }).flatMap(([field, text]) =>
+    syntaxWarnings(`profile.${field}`, text ?? ''),
+  );
 }
 
 /** Cuts a template at its added tokens, which become their ids. */
