@@ -134,7 +134,7 @@ describe('waitFor', () => {
 
   it('captures until the target appears, with no model work on an unchanged frame', () =>
     withTiny({ cacheBytes: 0 }, async (forgetful) => {
-      const frames = [empty, empty, { ...empty, data: empty.data.slice() }, shown];
+      const frames = [empty, empty, { ...empty, data: empty.data.slice() }, shown, shown];
       const wait = async () =>
         assertInside(await forgetful.waitFor(async () => frames.shift(), RED.target, { interval: 1 }), BOX);
       assert.equal((await workOf(wait)).encodes, 2);
@@ -174,7 +174,7 @@ describe('waitFor', () => {
     assertInside(await tiny().waitFor(() => shown, RED.target, { timeout: 0 }), BOX);
     await assert.rejects(
       tiny().waitFor(() => empty, RED.target, { timeout: 0 }),
-      vpsgError('TIMEOUT', 'the one frame'),
+      vpsgError('TIMEOUT', 'not there at the last look'),
     );
   });
 
@@ -199,7 +199,7 @@ describe('waitFor', () => {
     await assert.rejects(tiny().waitFor(shown, 'it'), { name: 'TypeError', message: /^capture must be a function/ });
     await assert.rejects(
       tiny().waitFor(() => {}, 'it'),
-      { name: 'TypeError', message: /^image must be/ },
+      { name: 'TypeError', message: /^capture's result must be/ },
     );
   });
 });

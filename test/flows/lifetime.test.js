@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { copyFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Locator } from 'vpsg';
 import { Queue } from '../../dist/queue.js';
 import { scratch, script, TINY_MODEL, TINY_PROJECTOR } from '../support/files.js';
 import { boxOf, page } from '../support/pages.js';
@@ -49,6 +50,60 @@ describe('idle', () => {
     });
     assert.equal(code, 0);
   });
+});
+
+describe('a locator with no model, or with preload: false', () => {
+  it('says that a call needs a model, and stays usable', async () => {
+    const locator = await Locator.open();
+    for (const call of ['locate', 'find', 'findAll', 'ask']) {
+      await assert.rejects(locator[call](SCREEN, 'it'), vpsgError('MODEL_NEEDED', 'Locator.open'));
+    }
+    await assert.rejects(
+      locator.waitFor(() => SCREEN, 'it'),
+      vpsgError('MODEL_NEEDED'),
+    );
+    assert.throws(() => locator.device, vpsgError('MODEL_NEEDED', 'no model'));
+    await locator.close();
+    await assert.rejects(Locator.open({ projector: TINY_PROJECTOR }), /projector needs a model/);
+  });
+
+  it('opens its model at the first call that needs it, and again after that has failed', async () => {
+    const model = join(scratch(), 'model.gguf');
+    const replay = join(scratch(), 'flow');
+    await withTiny({}, (locator) => click(locator, { replay }));
+    await withTiny({ model, projector: TINY_PROJECTOR, preload: false }, async (locator) => {
+      await click(locator, { replay });
+      assert.throws(() => locator.profile, vpsgError('MODEL_NEEDED', 'yet'));
+      await assert.rejects(click(locator), vpsgError('MODEL_NOT_FOUND', model));
+      copyFileSync(TINY_MODEL, model);
+      await click(locator);
+      assert.equal(locator.profile.maxImageTokens, 256);
+    });
+  });
+
+  it('refuses a misspelt name at once', () =>
+    assert.rejects(Locator.open({ model: 'tniy', preload: false }), vpsgError('MODEL_NOT_FOUND')));
+});
+
+describe('timeout', () => {
+  const tiny = useTiny();
+  const stuck = { sampler: () => new Promise(() => {}) };
+
+  it('ends every kind of call, while it runs or waits its turn, and leaves the locator usable', async () => {
+    const options = { ...stuck, timeout: 300 };
+    const first = tiny().locate(SCREEN, 'it', { ...stuck, timeout: 600 });
+    const waiting = [
+      ...['locate', 'find', 'findAll', 'ask'].map((call) => tiny()[call](SCREEN, 'it', options)),
+      ...['locateMany', 'findMany'].map((call) => tiny()[call](SCREEN, ['it'], options)),
+      tiny().prepare(SCREEN, options),
+    ];
+    await Promise.all(waiting.map((call) => assert.rejects(call, vpsgError('TIMEOUT', '300 ms'))));
+    await assert.rejects(first, (error) => vpsgError('TIMEOUT', '600 ms')(error) && Buffer.isBuffer(error.frame));
+    await click(tiny());
+  });
+
+  it('of 0 is one look, so that calls can share the options of a wait', () =>
+    click(tiny(), { timeout: 0, interval: 5 }));
 });
 
 describe('onProgress', () => {

@@ -1,203 +1,221 @@
 import assert from 'node:assert/strict';
-import { subscribe, unsubscribe } from 'node:diagnostics_channel';
-import { existsSync, lstatSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
-import { fixture, node, readJson, scratch } from '../support/files.js';
-import { boxOf, page, text } from '../support/pages.js';
-import { fc } from '../support/property.js';
-import { clock, GREEN, RED, recoloured, shifted } from '../support/screens.js';
-import { assertInside, assertUsable, RED as ON_PAGE, PAGE, useTiny, vpsgError } from '../support/tiny.js';
+import { existsSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import sharp from 'sharp';
+import { Locator } from 'vpsg';
+import { scratch } from '../support/files.js';
+import { film, useClock, withNoModel } from '../support/films.js';
+import { boxOf, page, put, solid, text } from '../support/pages.js';
+import { clock, GREEN, RED, shifted } from '../support/screens.js';
+import { assertInside, scripted, useTiny, vpsgError, withTiny } from '../support/tiny.js';
 
 const TARGET = 'the red button';
-const PIECES = [
-  [RED, 200, 100],
-  [GREEN, 300, 180],
-  [text('Order 7'), 40, 112],
-];
-const screen = (pieces = PIECES, time = 0) => page(448, 252, ...pieces, [clock(time), 370, 4]);
-
-async function withNoModel(work) {
-  const fail = () => (called = true);
-  let called = false;
-  subscribe('vpsg:engine-counts', fail);
-  const result = await work().finally(() => unsubscribe('vpsg:engine-counts', fail));
-  assert.equal(called, false, 'the model was called');
-  return result;
-}
+const BUTTON = [RED, 200, 100];
+const OTHER = [GREEN, 300, 180];
+const screen = (title = 'Order 7', ...pieces) => page(448, 252, BUTTON, OTHER, [text(title), 20, 20], ...pieces);
+const WITHOUT = page(448, 252, OTHER);
+const CARET = [solid(1, 18, [0, 0, 0]), 100, 200];
 
 describe('replay', () => {
   const tiny = useTiny();
+  let bare;
   let options;
+  let only;
+  before(async () => {
+    bare = await Locator.open();
+  });
+  after(() => bare.close());
   beforeEach(() => {
-    options = { guidance: false, replay: join(scratch(), 'new folder', 'flow.json') };
+    options = { guidance: false, interval: 0, replay: join(scratch(), 'new folder', 'flow') };
+    only = { ...options, replayMode: 'only' };
   });
+  const answers = () => readdirSync(join(options.replay, 'answers'));
 
-  it('answers locate, find and waitFor with no model after a scroll, in the units of new bounds', async () => {
-    const first = await tiny().find(screen(), TARGET, options);
-    assert.equal(first.replayed, undefined);
-    const image = { image: screen(shifted(PIECES, 0, -40), 77), bounds: { x: 1000, y: 0, width: 448, height: 252 } };
-    for (const call of ['locate', 'find', 'waitFor']) {
-      const found = await withNoModel(() => tiny()[call](call === 'waitFor' ? () => image : image, TARGET, options));
-      assert.deepEqual(
-        [found.x, found.y, found.replayed, found.confidence],
-        [first.x + 1000, first.y - 40, true, first.confidence],
+  it('gives every kind of answer again, on a locator with no model', async () => {
+    const calls = (locator, given) =>
+      Promise.all([
+        locator.locate(screen(), TARGET, given),
+        locator.findMany(screen(), ['the blue button', TARGET], given),
+        locator.findAll(screen(), 'the green button', given),
+        locator.ask(screen(), 'the green button', given),
+        locator.waitFor(() => screen('Order 8'), TARGET, given),
+        locator.waitUntilGone(() => WITHOUT, TARGET, given),
+        locator.prepare(screen(), given),
+      ]);
+    const lean = (results) =>
+      JSON.parse(
+        JSON.stringify(results, (key, value) => (/^(passes|steps|timings|replayed)$/.test(key) ? undefined : value)),
       );
+    const first = await calls(tiny(), options);
+    const second = await calls(bare, only);
+    assert.deepEqual(lean(second), lean(first));
+    const [located, [absent, found], [green], reply, waited] = second;
+    for (const point of [located, found, waited]) assertInside(point, boxOf(BUTTON));
+    assertInside(green, boxOf(OTHER));
+    assert.deepEqual([absent, reply.yes], [null, true]);
+    assert.ok([located, found, green, reply, waited].every(({ replayed }) => replayed === true));
+    assert.deepEqual(readdirSync(options.replay), ['answers']);
+  });
+
+  it('asks the model after any change, and then knows both pictures', async () => {
+    const scrolled = page(448, 252, ...shifted([BUTTON, OTHER], 0, -40));
+    for (const image of [screen(), screen('Order 1'), scrolled]) {
+      assert.equal((await tiny().find(image, TARGET, options)).replayed, undefined);
     }
+    assertInside(await bare.find(screen(), TARGET, options), boxOf(BUTTON));
+    assertInside(await bare.find(scrolled, TARGET, options), boxOf([RED, 200, 60]));
   });
 
-  it('asks the model in doubt, and then knows both screens', async () => {
-    const swapped = [[recoloured(RED), 200, 100], [RED, 300, 180], PIECES[2]];
+  it('files an answer under its call, target, prompt, threshold and limit, and not under the way of searching', async () => {
+    await tiny().locate(screen(), TARGET, options);
+    await assert.rejects(bare.find(screen(), TARGET, only), vpsgError('REPLAY_MISS', "find 'the red button'"));
+    await assert.rejects(bare.waitFor(screen, TARGET, only), vpsgError('REPLAY_MISS'));
     await tiny().find(screen(), TARGET, options);
-    const second = await tiny().find(screen(swapped), TARGET, options);
-    assertInside(second, boxOf(swapped[1]));
-    assert.equal(second.replayed, undefined);
-    assertInside(await withNoModel(() => tiny().find(screen(swapped), TARGET, options)), boxOf(swapped[1]));
-    assertInside(await withNoModel(() => tiny().find(screen(), TARGET, options)), boxOf(PIECES[0]));
-    assert.equal(await tiny().find(screen(PIECES.slice(1)), TARGET, options), null);
-  });
-
-  it("does not give find a guess of locate's, nor a click from outside its region or another prompt", async () => {
-    await tiny().locateMany(screen(), [TARGET, 'the blue button'], options);
-    assert.equal(await tiny().find(screen(), 'the blue button', options), null);
-    assert.equal((await tiny().find(screen(), TARGET, options)).replayed, undefined);
-    assert.equal(readJson(options.replay).entries.filter(({ target }) => target === TARGET).length, 1);
-    assert.equal(
-      await tiny().find(screen(), TARGET, { ...options, region: { x: 0, y: 150, width: 448, height: 102 } }),
-      null,
-    );
-    const other = await tiny().locate(screen(), TARGET, { ...options, prompt: { user: 'the green button' } });
-    assertInside(other, boxOf(PIECES[1]));
-  });
-
-  it('lets waitFor see a known target come before it asks the model', async () => {
-    await tiny().waitFor(() => screen(), TARGET, options);
-    let time = 0;
-    const capture = () => screen(++time < 3 ? [] : PIECES, time);
-    assert.ok((await withNoModel(() => tiny().waitFor(capture, TARGET, { ...options, interval: 0 }))).replayed);
-  });
-
-  it('lets waitFor time out on two known screens that take turns', async () => {
-    const screens = [
-      screen(),
-      screen([
-        [RED, 40, 180],
-        [GREEN, 300, 60],
-      ]),
-    ];
-    for (const each of screens) await tiny().find(each, TARGET, options);
-    const capture = () => screens.reverse()[0];
-    await assert.rejects(tiny().waitFor(capture, TARGET, { ...options, timeout: 300 }), vpsgError('TIMEOUT'));
-  });
-
-  it('loses nothing with several writers, and leaves nothing else behind', async () => {
-    const targets = ['the red button', 'a red button', 'click the red button', 'red button'];
-    await Promise.all(
-      targets.map((target) =>
-        node([
-          'dist/cli/main.js',
-          'locate',
-          PAGE,
-          target,
-          '--model',
-          'tiny',
-          '--no-guidance',
-          '--zoom',
-          '0',
-          '--replay',
-          options.replay,
-        ]),
-      ),
-    );
-    assert.deepEqual(
-      readJson(options.replay)
-        .entries.map(({ target }) => target)
-        .sort(),
-      targets.toSorted(),
-    );
-    assert.deepEqual(readdirSync(dirname(options.replay)), ['flow.json']);
-  });
-
-  it('opens a file of version 1, also with a BOM, CRLF and indentation', async () => {
-    const replay = join(scratch(), 'flow.json');
-    writeFileSync(
-      replay,
-      `\uFEFF${JSON.stringify(readJson(fixture('replay-1.json')), null, 2).replaceAll('\n', '\r\n')}`,
-    );
-    assertInside(await withNoModel(() => tiny().find(PAGE, ON_PAGE.target, { replay })), ON_PAGE.box);
-  });
-
-  it('opens a file whose keys a formatter has sorted', async () => {
-    const sorted = (_, value) =>
-      value?.constructor === Object ? Object.fromEntries(Object.entries(value).sort()) : value;
-    const replay = join(scratch(), 'flow.json');
-    writeFileSync(replay, JSON.stringify(readJson(fixture('replay-1.json')), sorted));
-    assertInside(await withNoModel(() => tiny().find(PAGE, ON_PAGE.target, { replay })), ON_PAGE.box);
-  });
-
-  it('refuses an entry in which any number has changed', async () => {
-    await tiny().find(screen([...PIECES, [recoloured(RED), 40, 180]]), TARGET, options);
-    const saved = readFileSync(options.replay, 'utf8');
-    const numbers = [...saved.matchAll(/(?<!"version)":\d/g)];
-    assert.ok(numbers.length > 20);
-    for (const { index } of numbers) {
-      const at = index + 2;
-      writeFileSync(options.replay, saved.slice(0, at) + (saved[at] === '1' ? '2' : '1') + saved.slice(at + 1));
-      await assert.rejects(tiny().find(screen(), TARGET, options), vpsgError('FILE_INVALID'));
+    await tiny().findAll(screen(), TARGET, options);
+    for (const other of [{ prompt: { user: 'Click {target}' } }, { threshold: 0.6 }]) {
+      await assert.rejects(bare.find(screen(), TARGET, { ...only, ...other }), vpsgError('REPLAY_MISS'));
     }
+    await assert.rejects(bare.find(screen(), 'The red button', only), vpsgError('REPLAY_MISS'));
+    await assert.rejects(bare.findAll(screen(), TARGET, { ...only, limit: 1 }), vpsgError('REPLAY_MISS'));
+    assert.ok((await bare.waitFor(screen, TARGET, { ...only, guidance: true, zoom: 2, timeout: 9000 })).replayed);
   });
 
-  it('takes an empty file for a new one, and writes through a link', async () => {
-    const [real, replay] = [join(scratch(), 'real.json'), join(scratch(), 'link.json')];
-    writeFileSync(real, '');
-    symlinkSync(real, replay);
-    await tiny().find(screen(), TARGET, { ...options, replay });
-    assert.deepEqual([lstatSync(replay).isSymbolicLink(), readJson(real).entries.length], [true, 1]);
-  });
-
-  for (const [contents, cause] of [
-    ['{"name": "my-app"}', /format must be 'vpsg-replay'/],
-    ['{"format": "vpsg-replay", "version": 2, "entries": []}', /version must be 1/],
-    ['{"format": "vpsg-replay", "version": 1, "entr', /not JSON/],
-    ['{"format": "vpsg-replay", "version": 1, "entries": [{"target": "the red button", "prompt": {}}]}', /entry.point/],
-  ]) {
-    it(`refuses ${contents.slice(0, 50)}, and leaves it as it is`, async () => {
-      const replay = join(scratch(), 'other.json');
-      writeFileSync(replay, contents);
-      await assert.rejects(tiny().find(screen(), TARGET, { replay }), vpsgError('FILE_INVALID', replay, cause));
-      assert.equal(readFileSync(replay, 'utf8'), contents);
+  it('follows a window that is given as the region, in the units of new bounds', async () => {
+    const desktop = (x, y, noise) => {
+      const image = page(900, 500, [text(noise), 5, 5]);
+      put(image, screen(), x, y);
+      return image;
+    };
+    const first = await tiny().find(desktop(40, 30, 'a'), TARGET, {
+      ...options,
+      region: { x: 40, y: 30, width: 448, height: 252 },
     });
-  }
-
-  it('names a file that cannot be written', async () => {
-    await assert.rejects(
-      tiny().find(screen(), TARGET, { replay: join(PAGE, 'flow.json') }),
-      vpsgError('WRITE_FAILED', 'flow.json'),
-    );
-    await assertUsable(tiny());
+    const image = { image: desktop(400, 200, 'b'), bounds: { x: -900, y: 0, width: 900, height: 500 } };
+    const second = await bare.find(image, TARGET, { ...only, region: { x: -500, y: 200, width: 448, height: 252 } });
+    assert.deepEqual([second.x, second.y], [first.x - 40 - 500, first.y - 30 + 200]);
   });
 
-  it('gives an answer or FILE_INVALID, whichever byte of a file is changed', async () => {
+  it('overlooks what the option or the capture ignores, and not one pixel beside it', async () => {
+    const ignore = [{ x: 370, y: 4, width: 72, height: 14 }];
+    const ticking = (second, ...more) => screen('Order 7', [clock(second), 370, 4], ...more);
+    await tiny().find(ticking(0), TARGET, { ...options, ignore });
+    assert.ok((await bare.find(ticking(77), TARGET, { ...only, ignore })).replayed);
+    assert.ok((await bare.find({ image: ticking(78), ignore }, TARGET, only)).replayed);
+    const beside = ticking(0, [solid(1, 1, [0, 0, 0]), 369, 4]);
+    await assert.rejects(bare.find(beside, TARGET, { ...only, ignore }), vpsgError('REPLAY_MISS'));
+  });
+
+  it('forgives a caret and faint noise only where it has stored the picture', async () => {
+    const faint = { ...screen(), data: screen().data.map((value) => Math.max(0, value - 4)) };
     await tiny().find(screen(), TARGET, options);
-    const bytes = readFileSync(options.replay);
-    // Most of a file is pixels, which a checksum guards, so the rest is chosen as often.
-    const outside = [...bytes.toString().replace(/(?<="rgb":")[^"]+/g, (rgb) => '~'.repeat(rgb.length))];
-    const place = fc.oneof(
-      fc.nat(bytes.length - 1),
-      fc.constantFrom(...outside.flatMap((each, i) => (each === '~' ? [] : i))),
-    );
-    const value = fc.oneof(fc.nat(255), fc.constantFrom(...Buffer.from('0123456789-e."')));
-    const property = fc.asyncProperty(place, value, async (at, byte) => {
-      writeFileSync(options.replay, Buffer.from(bytes).fill(byte, at, at + 1));
-      const found = await tiny()
-        .find(screen(), TARGET, options)
-        .catch((error) => void vpsgError('FILE_INVALID')(error));
-      if (found !== undefined) assertInside(found, boxOf(PIECES[0]));
-    });
-    await fc.assert(property, { numRuns: Number(process.env.VPSG_FUZZ_RUNS ?? 100) });
+    await assert.rejects(bare.find(faint, TARGET, only), vpsgError('REPLAY_MISS', 'replayFrames'));
+    await bare.find(screen(), TARGET, { ...options, replayFrames: true });
+    for (const image of [faint, screen('Order 7', CARET)]) {
+      assertInside(await bare.find(image, TARGET, { ...options, replayFrames: true }), boxOf(BUTTON));
+    }
+    assert.equal(answers().length, 1);
   });
 
-  it('writes nothing for a target that is not there', async () => {
-    assert.equal(await tiny().find(screen(), 'the blue button', options), null);
+  it('says where a picture differs from the nearest, and carries it, cropped and painted', async () => {
+    const placed = (image) => ({ image, bounds: { x: 0, y: 0, width: 224, height: 126 } });
+    const view = { region: { x: 5, y: 0, width: 200, height: 120 }, ignore: [{ x: 5, y: 0, width: 2, height: 1 }] };
+    for (const image of [screen(), WITHOUT])
+      await tiny().find(placed(image), TARGET, { ...options, ...view, replayFrames: true });
+    const spotted = screen('Order 7', [solid(6, 4, [0, 0, 0]), 100, 60]);
+    const error = await bare.find(placed(spotted), TARGET, { ...only, ...view }).catch((thrown) => thrown);
+    vpsgError('REPLAY_MISS', 'x: 50, y: 30, width: 3, height: 2')(error);
+    assert.deepEqual(error.changed, [{ x: 50, y: 30, width: 3, height: 2 }]);
+    const { data, info } = await sharp(error.frame).raw().toBuffer({ resolveWithObject: true });
+    assert.deepEqual([info.width, info.height, data[0], data[3 * 3], data[3 * 4]], [400, 240, 128, 128, 255]);
+    assert.doesNotMatch(JSON.stringify(error), /Buffer/);
+  });
+
+  it('says that a picture has another size', async () => {
+    await tiny().find(screen(), TARGET, options);
+    await assert.rejects(bare.find(page(896, 504), TARGET, only), vpsgError('REPLAY_MISS', /896x504.*448x252/));
+  });
+
+  it("writes nothing under 'read', and does not ask a model that it has under 'only'", async () => {
+    assertInside(await tiny().find(screen(), TARGET, { ...options, replayMode: 'read' }), boxOf(BUTTON));
+    await withNoModel(() => assert.rejects(tiny().find(screen(), TARGET, only), vpsgError('REPLAY_MISS')));
     assert.equal(existsSync(options.replay), false);
+    await assert.rejects(tiny().find(screen(), TARGET, { replayMode: 'only' }), /needs the option replay/);
+  });
+
+  it('warns again of what the recorded search warned of', async () => {
+    const warnings = [];
+    const astray = { ...options, limit: 1, threshold: 0, sampler: scripted('0, 0]') };
+    await withTiny({ onWarning: (message) => warnings.push(message) }, async (locator) => {
+      await locator.findAll(screen(), TARGET, astray);
+      const said = warnings.splice(0);
+      assert.match(said.join(), /may be missing/);
+      await withNoModel(() => locator.findAll(screen(), TARGET, astray));
+      assert.deepEqual(warnings, said);
+    });
+  });
+
+  describe('in a wait', () => {
+    const time = useClock();
+    const loading = (ms) => page(448, 252, [clock(ms / 250), 100, 100]);
+
+    it('stores only the frame that it ended on', async () => {
+      await tiny().waitFor(time.paced(film([WITHOUT, screen('Order 1'), screen()])), TARGET, options);
+      assert.equal(answers().length, 1);
+      assertInside(await bare.find(screen(), TARGET, only), boxOf(BUTTON));
+    });
+
+    it('stores no area that it has forgiven', async () => {
+      const ticking = (ms) => screen('Order 7', [clock(ms / 250), 370, 4]);
+      await tiny().waitFor(time.paced(ticking), TARGET, { ...options, replayFrames: true });
+      assert.ok((await bare.find(ticking(time.now), TARGET, only)).replayed);
+      await assert.rejects(bare.find(ticking(time.now + 250), TARGET, only), vpsgError('REPLAY_MISS'));
+    });
+
+    it('holds out for a recorded frame for 3 s, and then asks the model', async () => {
+      await tiny().find(screen(), TARGET, options);
+      const capture = (until) => time.paced((ms) => (ms < until ? loading(ms) : screen()));
+      assert.ok((await withNoModel(() => tiny().waitFor(capture(3000), TARGET, options))).replayed);
+      time.now = 0;
+      await assert.rejects(bare.waitFor(capture(3500), TARGET, options), vpsgError('MODEL_NEEDED', TARGET));
+    });
+
+    it("holds out until its timeout under 'only'", async () => {
+      await tiny().findMany(screen(), [TARGET, 'the blue button'], options);
+      const late = time.paced((ms) => (ms < 20_000 ? loading(ms) : screen()));
+      assert.ok((await bare.waitFor(late, TARGET, only)).replayed);
+      time.now = 0;
+      await bare.waitUntilGone(late, 'the blue button', only);
+      time.now = 0;
+      await assert.rejects(bare.waitFor(time.paced(loading), TARGET, only), vpsgError('REPLAY_MISS'));
+      assert.ok(time.now >= 30_000);
+    });
+
+    it('does not confirm a recorded point on another picture', async () => {
+      await tiny().find(screen(), TARGET, options);
+      const capture = time.paced(film([screen(), screen('Order 1')]));
+      await assert.rejects(bare.waitFor(capture, TARGET, only), vpsgError('REPLAY_MISS'));
+    });
+
+    it('runs out of time again on a picture on which it did so', async () => {
+      for (const [locator, given] of [
+        [tiny(), options],
+        [bare, only],
+      ]) {
+        await assert.rejects(
+          locator.waitFor(() => WITHOUT, TARGET, { ...given, timeout: 0 }),
+          { code: 'TIMEOUT', state: 'absent' },
+        );
+        await assert.rejects(locator.waitUntilGone(screen, TARGET, { ...given, timeout: 0 }), {
+          code: 'TIMEOUT',
+          state: 'present',
+        });
+      }
+    });
+
+    it('stores nothing for a last capture that the model has not seen', async () => {
+      const capture = film([screen(), page(448, 252)]);
+      await assert.rejects(tiny().waitUntilGone(capture, TARGET, { ...options, timeout: 700 }), vpsgError('TIMEOUT'));
+      await assert.rejects(bare.find(page(448, 252), TARGET, only), vpsgError('REPLAY_MISS'));
+    });
   });
 });

@@ -111,7 +111,7 @@ describe('release 0.1.0: a locator', () => {
   });
 
   it('captures until a target appears', async () => {
-    const frames = [SCREEN, Promise.resolve(SCREEN), drawn('rgb', [GREEN])];
+    const frames = [SCREEN, Promise.resolve(SCREEN), drawn('rgb', [GREEN]), drawn('rgb', [GREEN])];
     assertOn(await locator().waitFor(() => frames.shift(), GREEN.target), GREEN);
     assert.deepEqual(frames, []);
   });

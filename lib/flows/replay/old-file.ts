@@ -49,7 +49,7 @@ function carried(entry: unknown): Stored {
 /** Gives each click as an answer with no picture. */
 export async function readOldFile(file: string): Promise<Stored[]> {
   try {
-    const text = textOf(await readLimited(file, MAX_MIB), 'it').trim();
+    const text = textOf(await readLimited(file, MAX_MIB), 'it');
     return text === '' ? [] : (await entriesIn(text)).map(carried);
   } catch (cause) {
     if (cause instanceof VpsgError) throw cause;
