@@ -8,8 +8,8 @@ const title = (value) => inspect(value, { maxStringLength: 12, maxArrayLength: 2
 
 describe('the options of open', () => {
   for (const [options, name, message] of [
-    [{ model: undefined }, 'TypeError', /^model must be .*coloured buttons/],
-    [{ model: 7 }, 'TypeError', /^model must be/],
+    [{ model: 7 }, 'TypeError', /^model must be .*coloured buttons/],
+    [{ preload: 'no' }, 'TypeError', /^preload must be true or false/],
     [{ device: 'tpu' }, 'RangeError', /^device must be 'auto' or/],
     [{ threads: 0 }, 'RangeError', /^threads must be between 1 and/],
     [{ batchSize: 1.5 }, 'RangeError', /^batchSize must be a whole number/],

@@ -4,17 +4,13 @@ import { isDeepStrictEqual } from 'node:util';
 import { untilAborted } from '../base/abort.js';
 import { type Deadline, EXPIRED } from '../base/deadline.js';
 import type { Rectangle } from '../base/geometry.js';
-import type { Frame, PlacedFrame } from '../image/frame.js';
-import type { CallSettings } from '../options/locate.js';
-import type { Call } from '../search/call.js';
-import { mayShow } from '../search/crops.js';
+import type { PlacedFrame } from '../image/frame.js';
 import type { Found } from '../search/location.js';
 import { isBlank } from './compare.js';
-import { Confirmation, NONE_RESTLESS } from './confirmation.js';
-import { type Finding, findAppearing, findLeaving, type Sighting } from './finder.js';
-import { type Question, questionOf } from './replay/answer.js';
-import type { Miss, Replay } from './replay/replay.js';
-import { type Due, Schedule } from './schedule.js';
+import { Confirmation } from './confirmation.js';
+import { Judge, type JudgeRequest, type Verdict } from './judge.js';
+import type { Miss } from './replay/replay.js';
+import { Schedule } from './schedule.js';
 
 /** With no `timeout`. A look can take minutes on a CPU, so this counts from the end of the first. */
 export const DEFAULT_TIMEOUT_MS = 30_000;
@@ -23,22 +19,14 @@ const SETTLE_MS = 3_000;
 /** Once the default timeout has passed, a target that was seen still gets this many looks to be confirmed. */
 const MAX_LATE_LOOKS = 4;
 
-export interface WaitRequest {
-  until: 'found' | 'absent';
-  target: string;
-  settings: CallSettings;
+export interface WaitRequest extends JudgeRequest {
   deadline: Deadline;
-  replay: Replay | undefined;
-  /** Where an earlier wait saw the target, if it showed only in a crop. */
-  earlier: Sighting | undefined;
   capture(): Promise<PlacedFrame>;
-  /** Queues work for the model. The locator is free for other calls in between. */
-  withModel<T>(placed: PlacedFrame, miss: Miss | undefined, work: (call: Call) => Promise<T>): Promise<T>;
 }
 
 /** How a wait ended. It has run out of time unless `state` is what it was waiting for. */
 export interface Outcome {
-  /** It is undefined if the last capture could not be judged. */
+  /** It is undefined if no capture could be judged. */
   state: 'found' | 'absent' | 'unstable' | undefined;
   found: Found | null;
   /** The last capture, if any came. */
@@ -51,83 +39,81 @@ export interface Outcome {
   miss: Miss | undefined;
 }
 
+/** A window that is being dragged shows the same pixels in another place. */
+function isInOnePlace(before: PlacedFrame | undefined, after: PlacedFrame): boolean {
+  return isDeepStrictEqual(before?.units.rectangleOf(before.frame.whole), after.units.rectangleOf(after.frame.whole));
+}
+
 export class Wait {
-  readonly #question: Question<'find'>;
+  readonly #began = performance.now();
   /** A short timeout leaves no room for the whole of SETTLE_MS. */
   readonly #settleMs: number;
-  readonly #began = performance.now();
-  #lateAt: number;
-  #hasLooked = false;
-  #isCapturing = false;
-  #lateLooks = 0;
-  #blankSince: number | undefined;
+  readonly #judge: Judge;
   #last: PlacedFrame | undefined;
-  #miss: Miss | undefined;
-  /** The frame that was last judged, unpainted. Until there is one, it is the first, from which changes count. */
-  #sighting: Sighting | undefined;
-  /** Whether it was the replay folder that judged it. */
-  #isRecorded = false;
-  /** Compares captures with that frame: to confirm a point that is waited for, or else to tell when to look again. */
+  #isCapturing = false;
+  /** Compares captures with the frame that was last judged: to confirm its point, or else to tell when to look again. */
   #watcher: Confirmation | Schedule | undefined;
 
   constructor(private readonly request: WaitRequest) {
     const { timeout } = request.settings;
-    this.#question = questionOf('find', request.target, request.settings);
     this.#settleMs = Math.min(SETTLE_MS, (timeout || Infinity) / 4);
-    this.#lateAt = timeout === undefined ? this.#began + DEFAULT_TIMEOUT_MS : timeout === 0 ? -Infinity : Infinity;
-    this.#sighting = request.earlier;
+    this.#judge = new Judge(request, timeout === 0 ? -Infinity : this.#began + this.#settleMs);
   }
 
   async outcome(): Promise<Outcome> {
-    const { replay, deadline } = this.request;
-    const outcome = await untilAborted(this.#loop(), deadline.signal).catch((reason: unknown) => {
+    const outcome = await untilAborted(this.#loop(), this.request.deadline.signal).catch((reason: unknown) => {
       if (reason !== EXPIRED) throw reason;
       return this.#timedOut();
     });
-    const { found, last } = outcome;
-    if (replay && last && !this.#isRecorded && (await this.#isAnswerFor(outcome, last.frame))) {
-      await replay.record(last.frame, [{ question: this.#question, answer: found }]);
-    }
+    const { state, found, last } = outcome;
+    if (last && state === this.request.until) await this.#judge.record(last.frame, found);
+    else if (last && state !== 'unstable') await this.#judge.recordIfSeen(last.frame);
     return outcome;
-  }
-
-  /** When the time is up, the last capture may not have been compared with anything. */
-  async #isAnswerFor({ state }: Outcome, last: Frame): Promise<boolean> {
-    if (state === this.request.until) return true;
-    if (state === undefined || state === 'unstable') return false;
-    return (await this.#sighting?.frame.digest()) === (await last.digest());
   }
 
   async #loop(): Promise<Outcome> {
     const { until, settings, deadline } = this.request;
+    const judge = this.#judge;
+    let lateLooks = 0;
+    let blankSince: number | undefined;
     for (;;) {
-      const isLate = performance.now() >= this.#lateAt;
+      const isLate = this.#isLate;
       const before = this.#last;
       const placed = await this.#capture();
       const watcher = this.#watcher;
+      let verdict: Verdict | undefined;
 
       if (watcher instanceof Confirmation) {
         const isConfirmed = await watcher.isConfirmedBy(placed.frame);
         if (isConfirmed && isInOnePlace(before, placed)) return this.#ended('found', watcher.found);
         if (watcher.isOverdue) {
-          if (isLate && this.#lateLooks++ >= MAX_LATE_LOOKS) return this.#timedOut();
-          await this.#judge(placed, 'whole');
+          if (isLate && lateLooks++ >= MAX_LATE_LOOKS) return this.#timedOut();
+          verdict = await judge.verdictOn(placed, 'whole', watcher);
         }
-      } else if (until === 'absent' && (await this.#isBlank(placed))) {
+      } else if (until === 'absent' && (await isBlank(placed.frame))) {
         // A page that reloads is blank for a moment.
-        if (performance.now() - (this.#blankSince as number) >= SETTLE_MS) return this.#ended('absent', null);
+        blankSince ??= performance.now();
+        if (performance.now() - blankSince >= SETTLE_MS) return this.#ended('absent', null);
       } else {
-        await this.#judge(placed, (await watcher?.dueOn(placed.frame, isLate)) ?? 'whole');
+        blankSince = undefined;
+        const due = watcher ? await watcher.dueOn(placed.frame, isLate) : 'whole';
+        verdict = await judge.verdictOn(placed, due);
       }
 
-      const isJudged = this.#watcher !== watcher;
-      if (until === 'absent' && isJudged && !this.#sighting?.found) return this.#ended('absent', null);
-      const isUndecided = this.#watcher instanceof Confirmation || this.#blankSince !== undefined;
-      if ((isLate && !isUndecided) || this.#isHopeless) return this.#timedOut();
-      // A new point is confirmed with no pause.
-      if (isJudged && isUndecided) continue;
-      await sleep(settings.interval, undefined, { signal: deadline.signal });
+      if (verdict && !verdict.found && until === 'absent') return this.#ended('absent', null);
+      if (verdict) this.#watcher = this.#watcherFor(verdict);
+      const isConfirming = this.#watcher instanceof Confirmation;
+      if (judge.isHopeless || (isLate && !isConfirming && blankSince === undefined)) return this.#timedOut();
+      // The capture that confirms a new point follows with no pause.
+      if (!(verdict && isConfirming)) await sleep(settings.interval, undefined, { signal: deadline.signal });
     }
+  }
+
+  /** Whether the next capture is the last that a target may come or go on. A timeout above 0 ends the wait by itself. */
+  get #isLate(): boolean {
+    const { timeout } = this.request.settings;
+    if (timeout !== undefined) return timeout === 0;
+    return performance.now() >= (this.#judge.firstLookAt ?? this.#began) + DEFAULT_TIMEOUT_MS;
   }
 
   async #capture(): Promise<PlacedFrame> {
@@ -137,95 +123,30 @@ export class Wait {
     this.#isCapturing = true;
     try {
       this.#last = await untilAborted(capture(), deadline.signal);
-      this.#isCapturing = false;
     } finally {
       clearTimeout(hung);
     }
-    this.#sighting ??= { frame: this.#last.frame, found: null };
+    this.#isCapturing = false;
     return this.#last;
   }
 
-  async #isBlank({ frame }: PlacedFrame): Promise<boolean> {
-    this.#blankSince = (await isBlank(frame)) ? (this.#blankSince ?? performance.now()) : undefined;
-    return this.#blankSince !== undefined;
-  }
-
-  /** Takes a new answer from the replay folder, or from the model if a look is due. */
-  async #judge(placed: PlacedFrame, due: Due): Promise<void> {
-    const { until, target, settings, replay, withModel } = this.request;
-    const recalled = await replay?.recall(this.#question, placed.frame);
-    this.#miss = recalled?.miss;
-    if (recalled && !recalled.miss) {
-      // A recorded "not there" may come from `find`, which knows nothing of a small target that has just appeared.
-      const mayOverlook = until === 'found' && !recalled.answer && this.#hasLooked;
-      if (!mayOverlook)
-        return this.#take(placed, { frame: placed.frame, found: recalled.answer, forgiven: NONE_RESTLESS });
-    }
-    if (due === 'nowhere' || settings.replayMode === 'only' || this.#holdsOut) return;
-
-    const earlier = this.#sighting as Sighting;
-    const unconfirmed = this.#watcher instanceof Confirmation ? this.#watcher : undefined;
-    let lookMs = 0;
-    const finding = await withModel(placed, this.#miss, async (call) => {
-      if (due !== 'whole' && !(await mayShow(call, target, due))) return undefined;
-      const began = performance.now();
-      const made = await (until === 'found'
-        ? findAppearing(call, target, earlier, unconfirmed)
-        : findLeaving(call, target, earlier));
-      lookMs = performance.now() - began;
-      return made;
-    });
-    if (!this.#hasLooked && settings.timeout === undefined) this.#lateAt = performance.now() + DEFAULT_TIMEOUT_MS;
-    this.#hasLooked = true;
-    if (finding) this.#take(placed, finding, lookMs);
-  }
-
-  /** `lookMs` is undefined for an answer from the replay folder. */
-  #take(placed: PlacedFrame, { frame, found, forgiven }: Finding, lookMs?: number): void {
+  #watcherFor({ frame, found, forgiven, lookMs }: Verdict): Confirmation | Schedule {
     const before = this.#watcher;
     const settleMs = this.#settleMs;
-    this.#sighting = { frame: placed.frame, found };
-    this.#isRecorded = lookMs === undefined;
-    this.#miss = undefined;
     if (found && this.request.until === 'found') {
-      const earlier = before instanceof Confirmation ? before : undefined;
-      this.#watcher = new Confirmation(frame, found, forgiven, settleMs, earlier);
-    } else {
-      const earlier = before instanceof Schedule ? before : undefined;
-      this.#watcher = new Schedule(frame, found, { settleMs, lookMs: lookMs ?? 0 }, earlier);
+      return new Confirmation(frame, found, forgiven, settleMs, before instanceof Confirmation ? before : undefined);
     }
-  }
-
-  /** Whether a recorded frame that would end the wait is still expected, so that the model is not asked yet. */
-  get #holdsOut(): boolean {
-    const { until, settings } = this.request;
-    const wouldEnd = this.#miss?.recorded.some(({ answer }) => (answer === null) === (until === 'absent'));
-    return wouldEnd === true && settings.timeout !== 0 && performance.now() - this.#began < this.#settleMs;
-  }
-
-  /** With no model and no recorded frame, there is nothing to wait for. */
-  get #isHopeless(): boolean {
-    return this.request.settings.replayMode === 'only' && this.#miss?.recorded.length === 0;
+    return new Schedule(frame, found, { settleMs, lookMs }, before instanceof Schedule ? before : undefined);
   }
 
   #ended(state: Outcome['state'], found: Found | null): Outcome {
-    return { state, found, last: this.#last, isCapturing: false, changed: [], miss: undefined };
+    return { state, found, last: this.#last, isCapturing: this.#isCapturing, changed: [], miss: undefined };
   }
 
   #timedOut(): Outcome {
     const watcher = this.#watcher;
-    const found = this.#sighting?.found ?? null;
-    const state = watcher instanceof Confirmation ? 'unstable' : watcher && (found ? 'found' : 'absent');
-    return {
-      ...this.#ended(state, found),
-      isCapturing: this.#isCapturing,
-      changed: watcher?.changed ?? [],
-      miss: this.#miss,
-    };
+    const opposite = this.request.until === 'found' ? 'absent' : 'found';
+    const state = watcher instanceof Confirmation ? 'unstable' : watcher && opposite;
+    return { ...this.#ended(state, null), changed: watcher?.changed ?? [], miss: this.#judge.miss };
   }
-}
-
-/** A window that is being dragged shows the same pixels in another place. */
-function isInOnePlace(before: PlacedFrame | undefined, after: PlacedFrame): boolean {
-  return isDeepStrictEqual(before?.units.rectangleOf(before.frame.whole), after.units.rectangleOf(after.frame.whole));
 }

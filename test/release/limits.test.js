@@ -127,8 +127,12 @@ function itLimits(rows, call) {
 describe('release 0.1.0: a call', () => {
   const locator = useTiny();
   // With no target, the longest prompts cost the model nothing.
-  const call = (options) =>
+  const start = (options) =>
     options.prompt ? locator().locateMany(IMAGE, [], options) : locator().locate(IMAGE, 'it', options);
+  // A timeout of under a millisecond is taken, and then ends the call.
+  const isTooShort = ({ timeout }) => timeout === 0.5;
+  const call = (options) =>
+    isTooShort(options) ? assert.rejects(start(options), { code: 'TIMEOUT' }) : start(options);
   const plain = { guidance: false };
 
   itLimits(CALL, call);
