@@ -118,6 +118,12 @@ export class Calls {
     const deadline = new Deadline(settings.timeout, [this.#closing.signal, settings.signal]);
     const warn = onceEach(this.model.settings.onWarning);
     let stopwatch = new Stopwatch();
+    // The locator is free for other calls between a wait's looks.
+    const withModel: WaitRequest['withModel'] = (placed, work) =>
+      this.#queue.run((signal) => {
+        stopwatch = new Stopwatch();
+        return this.#withModel({ settings, signal, placed, stopwatch, warn }, undefined, work);
+      }, deadline.signal);
     try {
       const request: WaitRequest = {
         until,
@@ -131,11 +137,7 @@ export class Calls {
           if (image === undefined || image === null) throw wrongType("capture's result", 'an image', image);
           return this.#place(takeImage(image), settings, warn);
         },
-        withModel: (placed, miss, work) =>
-          this.#queue.run((signal) => {
-            stopwatch = new Stopwatch();
-            return this.#withModel({ settings, signal, placed, stopwatch, warn }, miss, work);
-          }, deadline.signal),
+        withModel: this.model.settings.model === undefined || settings.replayMode === 'only' ? undefined : withModel,
       };
       const outcome = await new Wait(request).outcome();
       const { state, found, last } = outcome;

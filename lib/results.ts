@@ -87,7 +87,8 @@ export function callTimeout(timeout: number | undefined, placed: PlacedFrame | u
   return withEvidence(new VpsgError('TIMEOUT', `The call did not finish within ${timeout} ms.`), placed);
 }
 
-function whyTimedOut({ state }: Outcome, changed: Rectangle[]): string {
+function whyTimedOut({ state, isBlank }: Outcome, changed: Rectangle[]): string {
+  if (isBlank) return 'The picture is blank, which counts as gone only once it has stood for 3 s: raise timeout.';
   if (state === undefined) return 'No frame was captured and looked at in that time: raise timeout.';
   if (state === 'unstable') {
     if (changed.length === 0) return 'It was seen, but no later capture had confirmed it: raise timeout.';
@@ -97,9 +98,10 @@ function whyTimedOut({ state }: Outcome, changed: Rectangle[]): string {
   return changed.length === 0 ? seen : `${seen} The screen has changed since, at ${listed(changed)}.`;
 }
 
-export function waitFailure(outcome: Outcome, { until, target, settings }: WaitRequest): VpsgError {
+export function waitFailure(outcome: Outcome, { until, target, settings, replay, withModel }: WaitRequest): VpsgError {
   const { state, last, miss } = outcome;
   if (miss && last && settings.replayMode === 'only') return replayMiss(miss, last);
+  if (last && !withModel && (miss || !replay)) return modelNeeded(last, miss);
   const { timeout = DEFAULT_TIMEOUT_MS } = settings;
   const changed = changedIn(last, outcome.changed);
   const failed = until === 'absent' ? 'go' : state === 'unstable' ? 'stand still' : 'appear';

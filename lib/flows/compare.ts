@@ -1,30 +1,15 @@
-// Where two frames differ, and the two kinds of difference that mean nothing: a text caret and a plain bar.
-import {
-  between,
-  bottomOf,
-  centreOf,
-  grown,
-  isInside,
-  type Point,
-  pixelAt,
-  type Rectangle,
-  rightOf,
-  union,
-} from '../base/geometry.js';
+// Where two frames differ.
+import { between, bottomOf, type Rectangle, rightOf, union } from '../base/geometry.js';
 import { inSlices } from '../base/slices.js';
-import { colourAt, contrast, paint } from '../image/colours.js';
+import { colourAt, paint } from '../image/colours.js';
 import { type Frame, IGNORED_COLOUR } from '../image/frame.js';
-import { type Pixels, rowOf } from '../image/pixels.js';
+import { rowOf } from '../image/pixels.js';
+import { isCaret, TOLERANCE } from './harmless.js';
 
-/** Of 255, in each channel. Of 4,480 edits of one character, 4 hid none and 8 hid three. */
-const TOLERANCE = 4;
 /** Pixels. Differences are grouped on a grid of such squares. */
 export const CELL = 16;
 /** More than the widest image has, so that a cell's index tells its column and row. */
 const COLUMNS = 2 ** 13;
-/** Pixels, for screens at scales from 1 to 3. Of the characters, only | is as thin. */
-const CARET = { maxWidth: 3, minHeight: 13, maxHeight: 64, minAspect: 10 };
-const MIN_BAR_WIDTH = 16;
 
 /** The box around the differences in each cell that has any, by the cell's index. */
 export type Differences = Map<number, Rectangle>;
@@ -70,84 +55,45 @@ export async function differencesBetween(before: Frame, after: Frame): Promise<D
   return differences;
 }
 
-/** Gives a box around each group of cells that touch. */
-export function groupsOf(differences: Differences): Rectangle[] {
-  const ungrouped = new Set(differences.keys());
-  const groups: Rectangle[] = [];
-  for (const start of ungrouped) {
-    ungrouped.delete(start);
-    let box = differences.get(start) as Rectangle;
-    const reached = [start];
-    for (const cell of reached) {
-      box = union(box, differences.get(cell) as Rectangle);
-      for (let row = cell - COLUMNS; row <= cell + COLUMNS; row += COLUMNS) {
-        for (let next = row - 1; next <= row + 1; next++) if (ungrouped.delete(next)) reached.push(next);
+/** Cells that touch, and the box around their differences. */
+export interface Group {
+  box: Rectangle;
+  cells: Differences;
+}
+
+export async function groupsOf(differences: Differences): Promise<Group[]> {
+  const groups: Group[] = [];
+  const starts = differences.keys();
+  const reached = new Set<number>();
+  const pending: number[] = [];
+  // Each step adds one cell to the last group, and begins another group once that has no neighbour left.
+  await inSlices(differences.size, () => {
+    while (pending.length === 0) {
+      const start = starts.next().value as number;
+      if (reached.has(start)) continue;
+      reached.add(start);
+      pending.push(start);
+      groups.push({ box: differences.get(start) as Rectangle, cells: new Map() });
+    }
+    const group = groups.at(-1) as Group;
+    const cell = pending.pop() as number;
+    const box = differences.get(cell) as Rectangle;
+    group.cells.set(cell, box);
+    group.box = union(group.box, box);
+    for (let row = cell - COLUMNS; row <= cell + COLUMNS; row += COLUMNS) {
+      for (let next = row - 1; next <= row + 1; next++) {
+        if (!differences.has(next) || reached.has(next)) continue;
+        reached.add(next);
+        pending.push(next);
       }
     }
-    groups.push(box);
-  }
+  });
   return groups;
-}
-
-function isAlike(a: number, b: number): boolean {
-  return contrast(a, b) <= TOLERANCE;
-}
-
-function isOneColour(pixels: Pixels, box: Rectangle): boolean {
-  const colour = colourAt(pixels, box.x, box.y);
-  for (let y = box.y; y < bottomOf(box); y++) {
-    for (let x = box.x; x < rightOf(box); x++) if (!isAlike(colourAt(pixels, x, y), colour)) return false;
-  }
-  return true;
-}
-
-function showsCaret({ pixels }: Frame, box: Rectangle): boolean {
-  for (let x = box.x; x < rightOf(box); x++) {
-    // Scaling blurs a caret's two end pixels.
-    const stroke = between(x, box.y + 1, x + 1, bottomOf(box) - 1);
-    if (isOneColour(pixels, stroke) && !isAlike(colourAt(pixels, x, stroke.y), colourAt(pixels, x, box.y - 1))) {
-      return true;
-    }
-  }
-  return false;
-}
-
-/** Whether the differences in `box` are a text caret that has come or gone. */
-export function isCaret(before: Frame, after: Frame, box: Rectangle): boolean {
-  const { y, width, height } = box;
-  const isThin = width <= CARET.maxWidth && height >= CARET.minAspect * width;
-  const isLineHigh = height >= CARET.minHeight && height <= CARET.maxHeight;
-  return isThin && isLineHigh && y > 0 && (showsCaret(before, box) || showsCaret(after, box));
-}
-
-/** Whether one colour runs from `point` to the edge of `box`, as it does to the edge of a plain button that slides. */
-function isOnOneSurface({ pixels }: Frame, point: Point, box: Rectangle): boolean {
-  const around = grown(box, 1);
-  const nearest = {
-    x: Math.min(Math.max(point.x, around.x), rightOf(around) - 1),
-    y: Math.min(Math.max(point.y, around.y), bottomOf(around) - 1),
-  };
-  const inFrame = { x: Math.min(point.x, pixels.width - 1), y: Math.min(point.y, pixels.height - 1) };
-  return isOneColour(pixels, union(pixelAt(inFrame), pixelAt(nearest)));
-}
-
-/** Whether the differences in `box` are a progress bar that has grown or shrunk, away from `point`. */
-export function isPlainBar(before: Frame, after: Frame, box: Rectangle, point: Point): boolean {
-  if (box.width < MIN_BAR_WIDTH || isInside(point, grown(box, 1))) return false;
-  const { x, y } = pixelAt(centreOf(box));
-  if (isAlike(colourAt(before.pixels, x, y), colourAt(after.pixels, x, y))) return false;
-  // A bar's ends may be rounded.
-  const end = Math.floor(Math.min(box.height, box.width / 4));
-  for (let top = box.y; top < bottomOf(box); top++) {
-    const row = between(box.x + end, top, rightOf(box) - end, top + 1);
-    if (!isOneColour(before.pixels, row) || !isOneColour(after.pixels, row)) return false;
-  }
-  return !isOnOneSurface(before, point, box);
 }
 
 /** The rule of replay: gives no boxes if the frames are the same, which allows for one caret. */
 export async function changesBetween(before: Frame, after: Frame): Promise<Rectangle[]> {
-  const groups = groupsOf(await differencesBetween(before, after));
+  const groups = (await groupsOf(await differencesBetween(before, after))).map(({ box }) => box);
   return groups.length > 0 && isCaret(before, after, groups.reduce(union)) ? [] : groups;
 }
 

@@ -1,12 +1,12 @@
 // The model's part in a wait: what it is shown of a frame, given what it was shown before.
-import { grown, intersection, pixelAt, type Rectangle } from '../base/geometry.js';
+import { grown, intersection, pixelAt } from '../base/geometry.js';
 import type { Frame } from '../image/frame.js';
 import type { Call } from '../search/call.js';
 import { findInSmallChanges, findSmallTarget } from '../search/crops.js';
 import { findEach } from '../search/find.js';
 import type { Found } from '../search/location.js';
 import { CELL, changesBetween, haveOneSize } from './compare.js';
-import { agree, type Confirmation, NONE_RESTLESS, type Restless } from './confirmation.js';
+import { agree, type Confirmation, NOTHING_FORGIVEN, paintOf, type Sighted } from './confirmation.js';
 
 /** A frame, and what was found on it. */
 export interface Sighting {
@@ -14,25 +14,27 @@ export interface Sighting {
   found: Found | null;
 }
 
-export interface Finding extends Sighting {
-  /** `frame` has these painted over. */
-  forgiven: Restless;
+export type Finding = Sighting & Omit<Sighted, 'found'>;
+
+export function plainFinding(frame: Frame, found: Found | null): Finding {
+  return { frame, shown: frame, found, forgiven: NOTHING_FORGIVEN };
 }
 
-/** Where a target that showed only in a crop may be now: where it was, or wherever the frame has changed since. */
-async function placesOf(earlier: Frame, found: Found, frame: Frame): Promise<Rectangle[]> {
-  if (!haveOneSize(earlier, frame)) return [frame.whole];
-  return [intersection(grown(pixelAt(found), CELL), frame.whole), ...(await changesBetween(earlier, frame))];
-}
-
-/** `find`, and then crops for a target that is too small for it. `earlier` is the last frame that was judged. */
-async function findSince(call: Call, target: string, earlier: Sighting, seeksNew: boolean): Promise<Found | null> {
+/** `find`. A target that showed only in a crop is then sought where it was, and wherever the frame has changed since. */
+async function findAgain(call: Call, target: string, earlier: Sighting): Promise<Found | null> {
   const { frame } = call;
   const [found = null] = await findEach(call, [target]);
-  if (found) return found;
-  if (earlier.found?.inCrop) return findSmallTarget(call, target, await placesOf(earlier.frame, earlier.found, frame));
-  if (!seeksNew || !haveOneSize(earlier.frame, frame)) return null;
-  return findInSmallChanges(call, target, await changesBetween(earlier.frame, frame));
+  if (found || !earlier.found?.inCrop) return found;
+  if (!haveOneSize(earlier.frame, frame)) return findSmallTarget(call, target, [frame.whole]);
+  const place = intersection(grown(pixelAt(earlier.found), CELL), frame.whole);
+  return findSmallTarget(call, target, [place, ...(await changesBetween(earlier.frame, frame))]);
+}
+
+/** Also finds a target that has newly appeared, and is too small for `find`. */
+async function findNewOrAgain(call: Call, target: string, earlier: Sighting): Promise<Found | null> {
+  const found = await findAgain(call, target, earlier);
+  if (found || earlier.found?.inCrop || !haveOneSize(earlier.frame, call.frame)) return found;
+  return findInSmallChanges(call, target, await changesBetween(earlier.frame, call.frame));
 }
 
 /** Looks for a target that should appear. After a point that was not confirmed, it first does without what kept changing. */
@@ -40,19 +42,22 @@ export async function findAppearing(
   call: Call,
   target: string,
   earlier: Sighting,
-  unconfirmed: Confirmation | undefined,
+  unconfirmed?: Confirmation,
 ): Promise<Finding> {
-  const restless = unconfirmed?.restless ?? NONE_RESTLESS;
-  if (unconfirmed && restless.painted.length + restless.pulsing.length > 0) {
-    const frame = await call.frame.without(restless.painted);
-    const found = await findSince({ ...call, frame }, target, earlier, true);
+  const { frame } = call;
+  const forgiven =
+    unconfirmed && haveOneSize(earlier.frame, frame) ? await unconfirmed.areasToForgive() : NOTHING_FORGIVEN;
+  const paint = paintOf(forgiven);
+  if (unconfirmed && paint.length + forgiven.pulsing.length > 0) {
+    const shown = await frame.without(paint);
+    const found = await findNewOrAgain({ ...call, frame: shown }, target, earlier);
     // Any other answer may be the work of the paint, so it is not taken.
-    if (found && agree(found, unconfirmed.found)) return { frame, found, forgiven: restless };
+    if (found && agree(found, unconfirmed.found)) return { frame, shown, found, forgiven };
   }
-  return { frame: call.frame, found: await findSince(call, target, earlier, true), forgiven: NONE_RESTLESS };
+  return plainFinding(frame, await findNewOrAgain(call, target, earlier));
 }
 
 /** Looks for a target that should go. Nothing is painted over, since what keeps changing may be the target. */
 export async function findLeaving(call: Call, target: string, earlier: Sighting): Promise<Finding> {
-  return { frame: call.frame, found: await findSince(call, target, earlier, false), forgiven: NONE_RESTLESS };
+  return plainFinding(call.frame, await findAgain(call, target, earlier));
 }

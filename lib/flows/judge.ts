@@ -3,10 +3,9 @@ import type { Frame, PlacedFrame } from '../image/frame.js';
 import type { CallSettings } from '../options/locate.js';
 import type { Call } from '../search/call.js';
 import { mayShow } from '../search/crops.js';
-import type { Found } from '../search/location.js';
-import { type Confirmation, NONE_RESTLESS } from './confirmation.js';
-import { type Finding, findAppearing, findLeaving, type Sighting } from './finder.js';
-import { type Question, questionOf } from './replay/answer.js';
+import type { Confirmation } from './confirmation.js';
+import { type Finding, findAppearing, findLeaving, plainFinding, type Sighting } from './finder.js';
+import { type Question, questionOf, type Stored } from './replay/answer.js';
 import type { Miss, Replay } from './replay/replay.js';
 import type { Due } from './schedule.js';
 
@@ -17,8 +16,8 @@ export interface JudgeRequest {
   replay: Replay | undefined;
   /** Where an earlier wait saw the target, if it showed only in a crop. */
   earlier: Sighting | undefined;
-  /** Queues work for the model. The locator is free for other calls in between. */
-  withModel<T>(placed: PlacedFrame, miss: Miss | undefined, work: (call: Call) => Promise<T>): Promise<T>;
+  /** Queues work for the model. It is undefined if there is no model, or `replayMode` forbids its use. */
+  withModel: (<T>(placed: PlacedFrame, work: (call: Call) => Promise<T>) => Promise<T>) | undefined;
 }
 
 export interface Verdict extends Finding {
@@ -27,14 +26,13 @@ export interface Verdict extends Finding {
 }
 
 export class Judge {
-  /** Why the replay folder could not judge the last frame, unless the model has since. */
-  miss: Miss | undefined;
-  /** When the model's first look ended. */
-  firstLookAt: number | undefined;
   readonly #question: Question<'find'>;
-  /** The frame that was last judged, unpainted. Until there is one, it is the first, from which changes count. */
+  #miss: Miss | undefined;
+  #firstLookAt: number | undefined;
+  /** The frame that was last judged. Until there is one, it is the first, from which changes count. */
   #sighting: Sighting | undefined;
-  #source: 'replay' | 'model' | undefined;
+  /** The same, if it was the model that judged it. */
+  #unrecorded: Sighting | undefined;
 
   /** Until `holdOutUntil`, a recorded frame that would end the wait is expected, and the model is not asked. */
   constructor(
@@ -45,9 +43,20 @@ export class Judge {
     this.#sighting = request.earlier;
   }
 
-  /** With no model and no recorded frame, there is nothing to wait for. */
-  get isHopeless(): boolean {
-    return this.request.settings.replayMode === 'only' && this.miss?.recorded.length === 0;
+  /** Why the replay folder could not judge the last frame, unless the model has since. */
+  get miss(): Miss | undefined {
+    return this.#miss;
+  }
+
+  /** When the model's first look ended. */
+  get firstLookAt(): number | undefined {
+    return this.#firstLookAt;
+  }
+
+  /** With no model and no recorded frame, nothing that a capture may show could be judged. */
+  get hasNoSource(): boolean {
+    const { withModel, replay } = this.request;
+    return !withModel && (!replay || this.#miss?.recorded.length === 0);
   }
 
   /** Gives undefined if nothing new is known. `unconfirmed` is the last point, if later captures have not borne it out. */
@@ -55,40 +64,45 @@ export class Judge {
     const { frame } = placed;
     const earlier = this.#sighting ?? { frame, found: null };
     this.#sighting = earlier;
-    const recalled = await this.#recalled(frame);
-    const mayLook = due !== 'nowhere' && this.request.settings.replayMode !== 'only' && !this.#holdsOut;
+    const recalled = await this.#recalled(frame, earlier);
+    const mayLook = due !== 'nowhere' && !this.#holdsOut;
     const verdict = recalled ?? (mayLook ? await this.#look(placed, due, earlier, unconfirmed) : undefined);
     if (!verdict) return undefined;
     this.#sighting = { frame, found: verdict.found };
-    this.#source = recalled ? 'replay' : 'model';
-    this.miss = undefined;
+    this.#unrecorded = recalled ? undefined : this.#sighting;
+    this.#miss = undefined;
     return verdict;
   }
 
-  /** Stores the answer for the frame on which the wait has succeeded. */
-  async record(frame: Frame, answer: Found | null): Promise<void> {
-    if (this.#source !== 'replay') await this.request.replay?.record(frame, [{ question: this.#question, answer }]);
+  /** For a frame that counts as empty with no look. */
+  takeAsEmpty(frame: Frame): void {
+    this.#unrecorded = { frame, found: null };
   }
 
-  /** When the time is up, the last capture may not have been compared with anything. So it must be the model's very frame. */
-  async recordIfSeen(frame: Frame): Promise<void> {
-    const seen = this.#sighting;
-    if (!this.request.replay || this.#source !== 'model' || !seen) return;
-    if ((await seen.frame.digest()) === (await frame.digest())) await this.record(frame, seen.found);
+  /** Stores the last answer, for the very frame that it was given for. A later capture may differ in what was forgiven. */
+  async record(): Promise<void> {
+    if (!this.#unrecorded) return;
+    const { frame, found } = this.#unrecorded;
+    await this.request.replay?.record(frame, [
+      { question: this.#question, answer: found, ...(!found && { byWait: true }) },
+    ]);
   }
 
-  async #recalled(frame: Frame): Promise<Verdict | undefined> {
-    const recalled = await this.request.replay?.recall(this.#question, frame);
-    this.miss = recalled?.miss;
-    if (!recalled || recalled.miss) return undefined;
-    // A recorded "not there" may come from `find`, which knows nothing of a small target that has just appeared.
-    if (this.request.until === 'found' && !recalled.answer && this.firstLookAt !== undefined) return undefined;
-    return { frame, found: recalled.answer, forgiven: NONE_RESTLESS, lookMs: 0 };
+  async #recalled(frame: Frame, earlier: Sighting): Promise<Verdict | undefined> {
+    const { until, replay, withModel } = this.request;
+    if (!replay) return undefined;
+    // `find` looks at no crops, so its "not there" does not hold for a small target, or one that may just have appeared.
+    const mayBeSmall =
+      until === 'absent' ? earlier.found?.inCrop : (await earlier.frame.digest()) !== (await frame.digest());
+    const holds = ({ answer, byWait }: Stored): boolean => answer !== null || byWait || !mayBeSmall || !withModel;
+    const recalled = await replay.recall(this.#question, frame, holds);
+    this.#miss = recalled.miss;
+    return recalled.miss ? undefined : { ...plainFinding(frame, recalled.answer), lookMs: 0 };
   }
 
   get #holdsOut(): boolean {
     const isForAbsence = this.request.until === 'absent';
-    const wouldEnd = this.miss?.recorded.some(({ answer }) => (answer === null) === isForAbsence) ?? false;
+    const wouldEnd = this.#miss?.recorded.some(({ answer }) => (answer === null) === isForAbsence) ?? false;
     return wouldEnd && performance.now() < this.holdOutUntil;
   }
 
@@ -99,14 +113,15 @@ export class Judge {
     unconfirmed?: Confirmation,
   ): Promise<Verdict | undefined> {
     const { until, target, withModel } = this.request;
-    const verdict = await withModel(placed, this.miss, async (call) => {
+    if (!withModel) return undefined;
+    const verdict = await withModel(placed, async (call) => {
       if (Array.isArray(due) && !(await mayShow(call, target, due))) return undefined;
       const began = performance.now();
       const finding =
         until === 'found' ? findAppearing(call, target, earlier, unconfirmed) : findLeaving(call, target, earlier);
       return { ...(await finding), lookMs: performance.now() - began };
     });
-    this.firstLookAt ??= performance.now();
+    this.#firstLookAt ??= performance.now();
     return verdict;
   }
 }

@@ -33,6 +33,8 @@ export interface Outcome {
   last: PlacedFrame | undefined;
   /** Whether a capture had yet to return when the time was up. */
   isCapturing: boolean;
+  /** Whether the last capture was blank, and had not stood for long enough. */
+  isBlank: boolean;
   /** Where the last capture differs from the frame that was last judged. */
   changed: Rectangle[];
   /** Why the replay folder could not judge the last capture. */
@@ -51,6 +53,7 @@ export class Wait {
   readonly #judge: Judge;
   #last: PlacedFrame | undefined;
   #isCapturing = false;
+  #blankSince: number | undefined;
   /** Compares captures with the frame that was last judged: to confirm its point, or else to tell when to look again. */
   #watcher: Confirmation | Schedule | undefined;
 
@@ -65,9 +68,9 @@ export class Wait {
       if (reason !== EXPIRED) throw reason;
       return this.#timedOut();
     });
-    const { state, found, last } = outcome;
-    if (last && state === this.request.until) await this.#judge.record(last.frame, found);
-    else if (last && state !== 'unstable') await this.#judge.recordIfSeen(last.frame);
+    const { state, changed } = outcome;
+    const endedOnVerdict = state !== 'unstable' && changed.length === 0 && !outcome.isBlank;
+    if (endedOnVerdict) await this.#judge.record();
     return outcome;
   }
 
@@ -75,7 +78,6 @@ export class Wait {
     const { until, settings, deadline } = this.request;
     const judge = this.#judge;
     let lateLooks = 0;
-    let blankSince: number | undefined;
     for (;;) {
       const isLate = this.#isLate;
       const before = this.#last;
@@ -92,10 +94,10 @@ export class Wait {
         }
       } else if (until === 'absent' && (await isBlank(placed.frame))) {
         // A page that reloads is blank for a moment.
-        blankSince ??= performance.now();
-        if (performance.now() - blankSince >= SETTLE_MS) return this.#ended('absent', null);
+        this.#blankSince ??= performance.now();
+        if (performance.now() - this.#blankSince >= SETTLE_MS) return this.#endedBlank(placed);
       } else {
-        blankSince = undefined;
+        this.#blankSince = undefined;
         const due = watcher ? await watcher.dueOn(placed.frame, isLate) : 'whole';
         verdict = await judge.verdictOn(placed, due);
       }
@@ -103,7 +105,8 @@ export class Wait {
       if (verdict && !verdict.found && until === 'absent') return this.#ended('absent', null);
       if (verdict) this.#watcher = this.#watcherFor(verdict);
       const isConfirming = this.#watcher instanceof Confirmation;
-      if (judge.isHopeless || (isLate && !isConfirming && blankSince === undefined)) return this.#timedOut();
+      const needsMoreCaptures = isConfirming || this.#blankSince !== undefined;
+      if (judge.hasNoSource || (isLate && !needsMoreCaptures)) return this.#timedOut();
       // The capture that confirms a new point follows with no pause.
       if (!(verdict && isConfirming)) await sleep(settings.interval, undefined, { signal: deadline.signal });
     }
@@ -130,23 +133,42 @@ export class Wait {
     return this.#last;
   }
 
-  #watcherFor({ frame, found, forgiven, lookMs }: Verdict): Confirmation | Schedule {
+  #watcherFor(verdict: Verdict): Confirmation | Schedule {
+    const { frame, found, lookMs } = verdict;
     const before = this.#watcher;
     const settleMs = this.#settleMs;
     if (found && this.request.until === 'found') {
-      return new Confirmation(frame, found, forgiven, settleMs, before instanceof Confirmation ? before : undefined);
+      return new Confirmation({ ...verdict, found }, settleMs, before instanceof Confirmation ? before : undefined);
     }
     return new Schedule(frame, found, { settleMs, lookMs }, before instanceof Schedule ? before : undefined);
   }
 
   #ended(state: Outcome['state'], found: Found | null): Outcome {
-    return { state, found, last: this.#last, isCapturing: this.#isCapturing, changed: [], miss: undefined };
+    return {
+      state,
+      found,
+      last: this.#last,
+      isCapturing: this.#isCapturing,
+      isBlank: false,
+      changed: [],
+      miss: undefined,
+    };
+  }
+
+  #endedBlank({ frame }: PlacedFrame): Outcome {
+    this.#judge.takeAsEmpty(frame);
+    return this.#ended('absent', null);
   }
 
   #timedOut(): Outcome {
     const watcher = this.#watcher;
     const opposite = this.request.until === 'found' ? 'absent' : 'found';
     const state = watcher instanceof Confirmation ? 'unstable' : watcher && opposite;
-    return { ...this.#ended(state, null), changed: watcher?.changed ?? [], miss: this.#judge.miss };
+    return {
+      ...this.#ended(state, null),
+      isBlank: this.#blankSince !== undefined,
+      changed: watcher?.changed ?? [],
+      miss: this.#judge.miss,
+    };
   }
 }

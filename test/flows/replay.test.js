@@ -8,6 +8,7 @@ import { film, useClock, withNoModel } from '../support/films.js';
 import { boxOf, page, put, solid, text } from '../support/pages.js';
 import { clock, GREEN, RED, shifted } from '../support/screens.js';
 import { assertInside, scripted, useTiny, vpsgError, withTiny } from '../support/tiny.js';
+import { workOf } from '../support/work.js';
 
 const TARGET = 'the red button';
 const BUTTON = [RED, 200, 100];
@@ -166,9 +167,11 @@ describe('replay', () => {
 
     it('stores no area that it has forgiven', async () => {
       const ticking = (ms) => screen('Order 7', [clock(ms / 250), 370, 4]);
-      await tiny().waitFor(time.paced(ticking), TARGET, { ...options, replayFrames: true });
-      assert.ok((await bare.find(ticking(time.now), TARGET, only)).replayed);
-      await assert.rejects(bare.find(ticking(time.now + 250), TARGET, only), vpsgError('REPLAY_MISS'));
+      let seenAt;
+      const onProgress = () => (seenAt = time.now);
+      await tiny().waitFor(time.paced(ticking), TARGET, { ...options, onProgress, replayFrames: true });
+      assert.ok((await bare.find(ticking(seenAt), TARGET, only)).replayed);
+      await assert.rejects(bare.find(ticking(time.now), TARGET, only), vpsgError('REPLAY_MISS'));
     });
 
     it('holds out for a recorded frame for 3 s, and then asks the model', async () => {
@@ -176,10 +179,11 @@ describe('replay', () => {
       const capture = (until) => time.paced((ms) => (ms < until ? loading(ms) : screen()));
       assert.ok((await withNoModel(() => tiny().waitFor(capture(3000), TARGET, options))).replayed);
       time.now = 0;
-      await assert.rejects(bare.waitFor(capture(3500), TARGET, options), vpsgError('MODEL_NEEDED', TARGET));
+      const { encodes } = await workOf(() => tiny().waitFor(capture(3250), TARGET, options));
+      assert.equal(encodes, 1);
     });
 
-    it("holds out until its timeout under 'only'", async () => {
+    it("holds out until its timeout under 'only', or with no model", async () => {
       await tiny().findMany(screen(), [TARGET, 'the blue button'], options);
       const late = time.paced((ms) => (ms < 20_000 ? loading(ms) : screen()));
       assert.ok((await bare.waitFor(late, TARGET, only)).replayed);
@@ -188,6 +192,9 @@ describe('replay', () => {
       time.now = 0;
       await assert.rejects(bare.waitFor(time.paced(loading), TARGET, only), vpsgError('REPLAY_MISS'));
       assert.ok(time.now >= 30_000);
+      time.now = 0;
+      assert.ok((await bare.waitFor(late, TARGET, options)).replayed);
+      await assert.rejects(bare.waitFor(time.paced(loading), TARGET, options), vpsgError('MODEL_NEEDED', TARGET));
     });
 
     it('does not confirm a recorded point on another picture', async () => {

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import sharp from 'sharp';
+import { scratch } from '../support/files.js';
 import { film, useClock } from '../support/films.js';
 import { boxOf, page, solid, text } from '../support/pages.js';
 import { COLOURS } from '../support/scenes.js';
@@ -124,7 +125,15 @@ describe('waitFor, on a screen that changes while the model looks', () => {
   });
 
   for (const [name, piecesAt, maxLooks] of [
-    ['a spinner', (ms) => [spinner(ms, 200, 150)], 3],
+    ['a spinner', (ms) => [spinner(ms, 200, 150)], 2],
+    [
+      'a video and a slow plain bar',
+      (ms) => [
+        [video(100, 60, ms), 20, 20],
+        [solid(20 + Math.round(ms / 400), 14, GREY), 10, 150],
+      ],
+      3,
+    ],
     ['a video', (ms) => [[video(240, 140, ms), 20, 20]], 2],
     ['a clock with seconds', (ms) => [[clock(Math.floor(ms / 1000)), 500, 8]], 4],
     ['a clock with seconds in its own row', (ms) => [[clock(Math.floor(ms / 1000)), 300, 262]], 4],
@@ -177,6 +186,42 @@ describe('waitFor, on a screen that changes while the model looks', () => {
     });
   }
 
+  it('does not accept a pulsing target on the very capture on which it goes', async () => {
+    let looks = 0;
+    let capturesSince = 0;
+    const onProgress = ({ stage }) => (looks += stage === 'encode');
+    const glowing = (ms) => screen([solid(90, 36, [220, 10 + ms / 40, 69]), 400, 250]);
+    const capture = (ms) => (looks < 2 || capturesSince++ < 1 ? glowing(ms) : screen());
+    await assert.rejects(wait(capture, { onProgress, timeout: 0 }), { code: 'TIMEOUT', state: 'absent' });
+  });
+
+  it('does not forgive what has taken the place of a video, nor what an animated border encloses', async () => {
+    let looks = 0;
+    const onProgress = ({ stage }) => (looks += stage === 'encode');
+    const replaced = (ms) => screen(THERE, looks < 2 ? [video(240, 140, ms), 20, 20] : [text('Delete all?'), 60, 60]);
+    assert.equal(await looksFor(THERE, replaced, { onProgress }), 3);
+    looks = 0;
+    const framed = (ms) =>
+      screen(
+        THERE,
+        [video(320, 160, ms), 16, 16],
+        [solid(308, 148, [255, 255, 255]), 22, 22],
+        [text(looks < 2 ? 'test-db' : 'main-db'), 100, 80],
+      );
+    assert.equal(await looksFor(THERE, framed, { onProgress }), 3);
+  });
+
+  it('takes neither a selected row nor a panel for a bar', async () => {
+    const PICKED = [224, 236, 255];
+    const row = (name, y, ground) => [
+      [solid(500, 48, ground), 0, y],
+      [text(name, ground), 4, y + 16],
+    ];
+    const rows = (first, second) => screen(...row('test', 0, first), ...row('main', 96, second), THERE);
+    assert.equal(await looksFor(THERE, film([rows(PICKED, [255, 255, 255]), rows([255, 255, 255], PICKED)])), 2);
+    assert.equal(await looksFor(THERE, film([screen(THERE), screen([solid(560, 200, PICKED), 10, 10], THERE)])), 2);
+  });
+
   it('names a capture that gives nothing at the confirming step', async () => {
     const frames = [screen(HERE)];
     await assert.rejects(
@@ -205,6 +250,7 @@ describe('waitFor, while the target is absent', () => {
     'a clock': (ms) => [clock(ms / 250), 500, 8],
     'a spinner': (ms) => spinner(ms, 200, 150),
     'a video': (ms) => [video(400, 240, ms), 20, 20],
+    'a slow fade': (ms) => [solid(200, 100, Array(3).fill(255 - (3 * ms) / 250)), 20, 20],
     'a bar': (ms) => [solid(ms / 10, 14, GREY), 20, 150],
   })) {
     it(`takes under three looks for twelve frames of ${name}`, async () => {
@@ -219,6 +265,24 @@ describe('waitFor, while the target is absent', () => {
       looks.map(([at]) => at),
       [250, 500, 30_500, 60_500],
     );
+  });
+
+  it('looks at a clock with seconds, or a bar that grows, no more often', async () => {
+    for (const pieceAt of [
+      (ms) => [clock(Math.floor(ms / 1000)), 500, 8],
+      (ms) => [solid(ms / 50, 14, GREY), 0, 150],
+    ]) {
+      time.now = 0;
+      const looks = await looksUntil(25_000, (ms) => screen(pieceAt(ms)));
+      assert.ok(looks.length <= 2, JSON.stringify(looks));
+    }
+  });
+
+  it('finds a button that appears right beside a video once it has stood for 3 s', async () => {
+    const button = [RED, 272, 60];
+    const capture = (ms) => screen([video(240, 140, ms), 20, 20], ...(ms < 2000 ? [] : [button]));
+    assertInside(await tiny().waitFor(time.paced(capture), TARGET, QUICK), boxOf(button));
+    assert.ok(time.now < 13_000, `${time.now}`);
   });
 
   it('takes no look for a caret', async () => {
@@ -285,6 +349,12 @@ describe('a target that is too small for find', () => {
       const gone = starved().waitUntilGone(() => frame, TARGET, { ...QUICK, timeout: 0 });
       await assert.rejects(gone, { code: 'TIMEOUT', state: 'present' });
     }
+    const replay = scratch();
+    assert.equal(await starved().find(moved, TARGET, { ...QUICK, replay }), null);
+    await assert.rejects(
+      starved().waitUntilGone(() => moved, TARGET, { ...QUICK, replay, timeout: 0 }),
+      { state: 'present' },
+    );
     const capture = film([after, after, before]);
     await starved().waitUntilGone(time.paced(capture), TARGET, QUICK);
     assert.equal(capture.count, 3);

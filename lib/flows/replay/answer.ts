@@ -73,6 +73,8 @@ const CONTENT = z.object({
   /** It is null for a click that was carried over from a replay file, which is never replayed. */
   picture: SIZE.extend({ digest: STRING.regex(/^[\da-f]{64}$/, 'a SHA-256') }).nullable(),
   answer: z.union([PLACE, z.null(), z.array(PLACE), REPLY], 'an answer'),
+  /** Marks a "not there" of a wait, which unlike `find` has also looked where a small target may be. */
+  byWait: z.boolean('true or false').optional(),
   warnings: z.array(STRING, 'an array').optional(),
   /** Counts up among the answers to one question. Unlike a file's date, it survives a checkout. */
   serial: NUMBER,

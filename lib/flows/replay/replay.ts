@@ -42,6 +42,7 @@ export type Recalled<K extends Kind> = { answer: Answers[K]; miss?: undefined } 
 export interface Recording {
   question: Question;
   answer: Answers[Kind];
+  byWait?: boolean;
   /** What the search warned of. It is said again with each replay. */
   warnings?: string[];
 }
@@ -85,12 +86,18 @@ export class Replay {
       : new Replay(await Folder.at(settings.replay), settings, signal, warn);
   }
 
-  async recall<K extends Kind>(question: Question<K>, frame: Frame): Promise<Recalled<K>> {
+  /** An answer is passed over unless it `holds` for the caller. */
+  async recall<K extends Kind>(
+    question: Question<K>,
+    frame: Frame,
+    holds = (_: Stored): boolean => true,
+  ): Promise<Recalled<K>> {
     const { folder, warn } = this;
     const key = keyOf(question);
+    const isUsable = (stored: Stored): boolean => holds(stored) && this.#isClickable(stored, frame);
     const digest = await frame.digest();
     const exact = await folder.read(`${key}-${shortDigest(digest)}.json`);
-    if (exact?.picture?.digest === digest && this.#isClickable(exact, frame)) {
+    if (exact?.picture?.digest === digest && isUsable(exact)) {
       // The answer may have been recorded before `replayFrames` was set.
       if (this.settings.replayFrames) await this.#writing(() => this.#keepFrame(frame));
       return this.#hit(exact);
@@ -99,7 +106,7 @@ export class Replay {
     const names = await this.#listing();
     const recorded = (await folder.readEach(names.get(key) ?? [], warn)).sort((a, b) => b.serial - a.serial);
     let nearest: Rectangle[] | undefined;
-    for (const stored of recorded.filter((each) => this.#isClickable(each, frame))) {
+    for (const stored of recorded.filter(isUsable)) {
       const changes = await this.#changesSince(stored, frame);
       if (changes?.length === 0) return this.#hit(stored);
       if (changes && (!nearest || changedArea(changes) < changedArea(nearest))) nearest = changes;
