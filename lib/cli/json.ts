@@ -10,9 +10,10 @@ export function jsonText(value: unknown): string {
 /** Read from the words, since commander may have stopped at a bad flag before it came to `--json`. */
 export function asksForJson(command: Command, [name, ...args]: string[]): boolean {
   if (name?.toLowerCase() !== command.name()) return false;
+  const options = [command, ...command.commands].flatMap((each) => each.options);
   for (let i = 0; i < args.length && args[i] !== '--'; i++) {
     if (args[i] === '--json') return true;
-    if (command.options.some(({ long, required }) => required && long === args[i])) i++;
+    if (options.some(({ long, required }) => required && long === args[i])) i++;
   }
   return false;
 }
@@ -21,5 +22,7 @@ export function asksForJson(command: Command, [name, ...args]: string[]): boolea
 export function errorJson(error: Error, message: string): string {
   const isMisuse = [TypeError, RangeError, CommanderError].some((kind) => error instanceof kind);
   const code = error instanceof VpsgError ? error.code : isMisuse ? 'INVALID_REQUEST' : 'INTERNAL';
-  return jsonText({ error: { code, message } });
+  // The fields are named one by one, so that `frame`, which is the user's screen, never reaches a log.
+  const details = error instanceof VpsgError ? { state: error.state, changed: error.changed } : {};
+  return jsonText({ error: { code, message, ...details } });
 }

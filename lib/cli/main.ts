@@ -11,6 +11,7 @@ import { locate } from './locate.js';
 import { mcp } from './mcp.js';
 import { say } from './progress.js';
 import { pull } from './pull.js';
+import { replay } from './replay.js';
 import { withoutSecretArguments } from './secrets.js';
 import { serve } from './serve.js';
 
@@ -27,8 +28,11 @@ const program = new Command('vpsg')
   .enablePositionalOptions()
   .exitOverride()
   .configureOutput({ outputError: () => {} });
-for (const command of [locate, serve, mcp, pull, checkModel, doctor, evaluate, bias]) {
-  program.addCommand(command.copyInheritedSettings(program).optionsGroup('Options:').option('--json', 'print JSON'));
+for (const command of [locate, replay, serve, mcp, pull, checkModel, doctor, evaluate, bias]) {
+  program.addCommand(command.copyInheritedSettings(program));
+  for (const leaf of command.commands.length > 0 ? command.commands : [command]) {
+    leaf.copyInheritedSettings(program).optionsGroup('Options:').option('--json', 'print JSON');
+  }
 }
 
 async function main([name, ...args]: string[]): Promise<unknown> {
@@ -52,7 +56,8 @@ main(process.argv.slice(2)).catch((error: Error) => {
   if (error instanceof CommanderError && error.exitCode === 0) return; // help or the version was printed
   const message = withoutSecretArguments(error.message.replace(/^error: /, ''), process.argv.slice(2));
   // The other commands may have printed their one JSON value already.
-  if (asksForJson(locate, process.argv.slice(2))) console.log(errorJson(error, message));
+  const isJson = [locate, replay].some((command) => asksForJson(command, process.argv.slice(2)));
+  if (isJson) console.log(errorJson(error, message));
   say(`${message}${error instanceof VpsgError ? ` [${error.code}]` : ''}`);
   process.exitCode = 2;
 });
