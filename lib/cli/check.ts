@@ -22,7 +22,7 @@ type Result = Omit<ReportFacts, 'system'>;
 export const checkModel = commandWith('check', [
   new Option('--quick', 'ask for a few targets on one page'),
   valueFlag('--report <FILE>', 'write a Markdown page for a bug report, with no path or name of yours'),
-  ...MODEL_FLAGS.options(),
+  ...MODEL_FLAGS.options('preload'),
   ...PROMPT_FLAGS.options(),
 ])
   .summary('say whether a model works with its profile, on this device')

@@ -6,7 +6,7 @@ import { engineFacts, engineLines, systemFacts, systemLines } from './machine.js
 import { cacheDirOf, commandWith, MODEL_FLAGS, openOptions } from './options.js';
 import { catalogueOf } from './pull.js';
 
-export const doctor = commandWith('doctor', MODEL_FLAGS.options())
+export const doctor = commandWith('doctor', MODEL_FLAGS.options('preload'))
   .summary('print what a bug report needs, and which device is used')
   .description(
     'Prints the versions, processor, drivers, memory, cache and proxy, but no token or password. Then loads a model, ' +

@@ -5,7 +5,7 @@ import { outOfRange, wrongType } from '../base/errors.js';
 
 type Declared = z.core.JSONSchema.JSONSchema;
 
-/** What commander gives: a flag's text, or true. */
+/** What commander gives: a flag's text, a list of those if it may be repeated, or true. */
 export type Given = Partial<Record<string, unknown>>;
 
 /** commander would take the next flag for a value that was forgotten. */
@@ -28,6 +28,12 @@ export function noFlag(name: string, help: string): Option {
 function kindsOf(declared: Declared): Declared[] {
   const kinds = (declared.anyOf ?? [declared]).filter(({ type }) => type);
   return kinds.some(({ additionalProperties }) => additionalProperties === false) ? [] : kinds;
+}
+
+/** Commas already part an object's numbers, so the flag for a list of objects is given once for each. */
+function repeatedItemOf({ type, items }: Declared): Declared | undefined {
+  const item = items as Declared | undefined;
+  return type === 'array' && item?.type === 'object' ? item : undefined;
 }
 
 function placeholderOf({ type, properties = {}, enum: words }: Declared): string {
@@ -61,13 +67,17 @@ export class Flags<Schema extends z.ZodType> {
     const { properties = {} } = z.toJSONSchema(schema, { io: 'input', unrepresentable: 'any' });
     for (const [key, declared] of Object.entries(properties as Record<string, Declared>)) {
       const { description = '', default: usual, format } = declared;
-      const kinds = kindsOf(declared);
+      const item = repeatedItemOf(declared);
+      const repeats = item !== undefined;
+      const kinds = kindsOf(item ?? declared);
       const name = `--${usual === true ? 'no-' : ''}${prefix}${key.replace(/[A-Z]/g, '-$&').toLowerCase()}`;
       const value = format?.toUpperCase() ?? kinds.map(placeholderOf).join('|');
       const words = value === 'NAME' ? `${declared.enum?.join(', ')}: ` : '';
-      const note = usual === undefined || typeof usual === 'boolean' ? '' : ` (default: ${usual})`;
-      const help = (usual === true ? 'do not ' : words) + description + note;
-      const option = declared.type === 'boolean' ? new Option(name, help) : valueFlag(`${name} <${value}>`, help);
+      // JSON has null for a default of Infinity.
+      const note = usual === undefined || typeof usual === 'boolean' ? '' : ` (default: ${usual ?? Infinity})`;
+      const help = (usual === true ? 'do not ' : words) + description + (repeats ? '; may be repeated' : '') + note;
+      const isSwitch = declared.type === 'boolean';
+      const option = isSwitch ? new Option(name, help) : valueFlag(`${name} <${value}>`, help, repeats);
       if (kinds.length > 0) this.#flags.push({ key, kinds, option: option.helpGroup(heading) });
     }
   }
@@ -81,7 +91,9 @@ export class Flags<Schema extends z.ZodType> {
   read(given: Given): z.input<Schema> {
     const entries = this.#flags.flatMap(({ key, kinds, option }) => {
       const text = given[option.attributeName()];
-      return text === undefined ? [] : [[key, typeof text === 'string' ? read(`${option.long}`, text, kinds) : text]];
+      if (text === undefined) return [];
+      const parse = (each: unknown): unknown => (typeof each === 'string' ? read(`${option.long}`, each, kinds) : each);
+      return [[key, Array.isArray(text) ? text.map(parse) : parse(text)]];
     });
     return Object.fromEntries(entries);
   }

@@ -22,11 +22,15 @@ import { traceOf } from './trace.js';
 const EXAMPLES = `
   vpsg locate page.png "the red button" --model tiny --out marked.png
   vpsg locate screen.png "the Save button" --find
+  vpsg locate screen.png "the Save button" --replay flows/save --ignore 1180,0,100,24
   vpsg locate --screen --click "the Save button"
 
 An IMAGE of - is read from stdin. With --screen there is no IMAGE.
 With no --model it is ${DEFAULT_MODEL}, which is downloaded once.
+With --replay, the model is downloaded and loaded only if the folder has no answer. That counts towards --timeout.
+With --click, --timeout is how long each target may take to appear and stand still.
 With --json, each line is a whole Location, null for "not there", or { "error": { "code", "message" } }.
+An error also has "changed" and "state", where those are known.
 Exits with 0, with 1 if --find, --all or --click says of a target that it is not there, and with 2 after an error.`;
 
 const LIMIT_FLAGS = new Flags(LIMIT, 'Options:');
@@ -56,9 +60,10 @@ function checkFlags(flags: Given): void {
   for (const flag of ['click', 'display']) {
     if (flags[flag] !== undefined && !flags.screen) throw new TypeError(`--${flag} goes with --screen.`);
   }
-  for (const flag of ['click', 'replay']) {
-    if (flags[flag] !== undefined && flags.all) throw new TypeError(`--${flag} cannot go with --all.`);
-  }
+  if (flags.click && flags.all) throw new TypeError('--click cannot go with --all.');
+  if (flags.replay !== undefined) return;
+  if (flags.replayMode !== undefined) throw new TypeError('--replay-mode goes with --replay.');
+  if (flags.replayFrames) throw new TypeError('--replay-frames goes with --replay.');
 }
 
 async function writeMarked(image: ImageInput, found: Answer[], out: string): Promise<void> {
@@ -75,7 +80,10 @@ async function writeMarked(image: ImageInput, found: Answer[], out: string): Pro
 function print({ target: words, location }: Answer, { json, trace }: Given): void {
   const target = oneLine(words);
   // Beside JSON it goes to stderr, so that stdout stays a Location a line.
-  if (trace && location) console[json ? 'error' : 'log'](`${tableText(traceOf(location, target))}\n`);
+  if (trace && location && !location.replayed) {
+    console[json ? 'error' : 'log'](`${tableText(traceOf(location, target))}\n`);
+  }
+  if (trace && location?.replayed) say(`${target} was replayed, so it has no steps to trace.`);
   if (json) console.log(jsonText(location));
   else console.log(location ? `${location.x} ${location.y} ${target}` : `not there: ${target}`);
 }
@@ -101,7 +109,9 @@ async function run(words: string[], flags: Given & { out?: string }): Promise<vo
     checkOutput('--out', flags.out, picture.files);
   }
 
-  const locator = await Locator.open(await openOptions(flags));
+  // The replay folder may answer every target, and then no model is needed.
+  const opening = await openOptions(flags.replay === undefined ? flags : { ...flags, preload: false });
+  const locator = await Locator.open(opening);
   if (catalogueName(flags.model) === 'tiny' && !flags.json) say('the tiny model knows only coloured buttons.');
   const progress = callProgress();
   const asked = { ...options, limit, onProgress: progress.show };

@@ -3,7 +3,7 @@ import { locateSettings } from '../options/locate.js';
 import { MCP } from '../options/mcp.js';
 import { openSettings } from '../options/open.js';
 import { Flags, type Given } from './flags.js';
-import { answerFlags, commandWith, locateOptions, MODEL_FLAGS, openOptions, PROMPT_FLAGS } from './options.js';
+import { commandWith, locateOptions, MODEL_FLAGS, openOptions, PROMPT_FLAGS, serverAnswerFlags } from './options.js';
 import { say } from './progress.js';
 
 const MCP_FLAGS = new Flags(MCP, 'Server:');
@@ -13,12 +13,14 @@ An MCP client starts this command itself. In its settings:
 
   { "mcpServers": { "vpsg": { "command": "vpsg", "args": ["mcp", "--allow-input"] } } }
 
-The flags for guidance, looking and the prompt hold for every call.`;
+The flags for guidance, looking and the prompt hold for every call.
+--ignore is in the units of the mouse, so it holds for the live screen and not for an image file.
+With --timeout, click and type wait that long for their target to appear. wait_for may give a timeout of its own.`;
 
 export const mcp = commandWith('mcp', [
   ...MCP_FLAGS.options(),
   ...MODEL_FLAGS.options(),
-  ...answerFlags('region', 'replay').filter(({ long }) => long !== '--find'),
+  ...serverAnswerFlags(),
   ...PROMPT_FLAGS.options(),
 ])
   .summary('give an agent tools that see the screen, over MCP')

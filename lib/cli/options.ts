@@ -1,12 +1,13 @@
 // The library's options on the command line.
 import { Command, Option } from 'commander';
+import { onceEach } from '../base/once.js';
 import { isRemoteUrl } from '../base/urls.js';
 import { cacheFolder, expandHome } from '../hub/settings.js';
 import { CATALOGUE, DEFAULT_MODEL, type Entry } from '../models/catalogue.js';
 import { cachedFiles } from '../models/stored.js';
 import { check } from '../options/check.js';
 import { GUIDANCE, LOCATE, type LocateOptions, PROMPT } from '../options/locate.js';
-import { OPEN, type OpenOptions, PULL } from '../options/open.js';
+import { OPEN, type OpenOptions, type Progress, PULL } from '../options/open.js';
 import { Flags, type Given, noFlag } from './flags.js';
 import { reporters, say } from './progress.js';
 
@@ -29,15 +30,21 @@ export function commandWith(name: string, options: Option[]): Command {
   return command;
 }
 
-/** Those of one answer. No command waits, so the options of `waitFor` have no flags. */
+/** Gives the flags for a call's options. A command must name in `omitted` those that it would not honour. */
 export function answerFlags(...omitted: (keyof LocateOptions)[]): Option[] {
   return [
     noFlag('guidance', 'run the main route alone').helpGroup(GUIDED),
     new Option('--guidance', 'with the defaults below').helpGroup(GUIDED),
     ...GUIDANCE_FLAGS.options(),
     new Option('--find', 'ask first whether the target is there').helpGroup(LOOKING),
-    ...LOCATE_FLAGS.options('timeout', 'interval', ...omitted),
+    ...LOCATE_FLAGS.options('interval', ...omitted),
   ];
+}
+
+/** A server's clients send their own pictures, and may never reach a folder on its disk. */
+export function serverAnswerFlags(...omitted: (keyof LocateOptions)[]): Option[] {
+  const flags = answerFlags('region', 'replay', 'replayMode', 'replayFrames', ...omitted);
+  return flags.filter(({ long }) => long !== '--find');
 }
 
 export function cacheDirOf({ cacheDir }: Given): string | undefined {
@@ -52,11 +59,22 @@ export async function openOptions(given: Given): Promise<OpenOptions> {
   if (given.projector !== undefined) throw new TypeError('--projector goes with --model.');
   const { repository, gigabytes, licence } = CATALOGUE.get(DEFAULT_MODEL) as Entry;
   const { cacheDir } = check('options', PULL, { cacheDir: options.cacheDir });
-  if (!(await cachedFiles(DEFAULT_MODEL, cacheDir))) {
-    const what = `about ${gigabytes} GB from ${repository} (${licence} licence) into ${cacheFolder(cacheDir)}`;
-    say(`with no --model, the model is ${DEFAULT_MODEL}. This downloads ${what}, once.`);
+  const withDefault = { ...options, model: DEFAULT_MODEL };
+  if (await cachedFiles(DEFAULT_MODEL, cacheDir)) return withDefault;
+
+  const what = `about ${gigabytes} GB from ${repository} (${licence} licence) into ${cacheFolder(cacheDir)}`;
+  const notice = `with no --model, the model is ${DEFAULT_MODEL}. This downloads ${what}, once.`;
+  if (options.preload !== false) {
+    say(notice);
+    return withDefault;
   }
-  return { ...options, model: DEFAULT_MODEL };
+  // No call may ever need the model, so the notice waits for the download's first report.
+  const sayOnce = onceEach(say);
+  const onProgress = (progress: Progress): void => {
+    sayOnce(notice);
+    options.onProgress(progress);
+  };
+  return { ...withDefault, onProgress };
 }
 
 export function locateOptions(given: Given): LocateOptions {

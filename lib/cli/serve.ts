@@ -7,7 +7,7 @@ import { check } from '../options/check.js';
 import { locateSettings } from '../options/locate.js';
 import { SERVE } from '../options/serve.js';
 import { Flags, type Given } from './flags.js';
-import { answerFlags, commandWith, locateOptions, MODEL_FLAGS, openOptions, PROMPT_FLAGS } from './options.js';
+import { commandWith, locateOptions, MODEL_FLAGS, openOptions, PROMPT_FLAGS, serverAnswerFlags } from './options.js';
 import { say } from './progress.js';
 
 const SERVE_FLAGS = new Flags(SERVE, 'Server:');
@@ -19,12 +19,15 @@ const EXAMPLE = `
   vpsg serve --model tiny
 
 The flags for guidance, looking and the prompt hold for requests that do not set their own.
+--timeout counts from a request's turn, not from its arrival, and ends it with status 504.
 SIGTERM or Ctrl+C finishes the running call and exits with 0. A second one does not wait.`;
 
 export const serve = commandWith('serve', [
   ...SERVE_FLAGS.options(),
-  ...MODEL_FLAGS.options(),
-  ...answerFlags('region', 'replay').filter(({ long }) => long !== '--find'),
+  // The URL and /health promise a model that is ready.
+  ...MODEL_FLAGS.options('preload'),
+  // Requests differ in their pictures and their units, so no rectangle fits them all.
+  ...serverAnswerFlags('ignore'),
   ...PROMPT_FLAGS.options(),
 ])
   .summary('answer over HTTP, with a playground and an OpenAI-style route')

@@ -1,9 +1,14 @@
 import assert from 'node:assert/strict';
+import { checkModel } from '../../dist/cli/check.js';
+import { doctor } from '../../dist/cli/doctor.js';
 import { Flags } from '../../dist/cli/flags.js';
+import { locate } from '../../dist/cli/locate.js';
+import { mcp } from '../../dist/cli/mcp.js';
 import { commandWith } from '../../dist/cli/options.js';
+import { serve } from '../../dist/cli/serve.js';
 import { recorded } from '../../dist/eval/settings.js';
 import { check } from '../../dist/options/check.js';
-import { BOOLEAN, callback, fields, integer, list, oneOf, RECTANGLE } from '../../dist/options/kinds.js';
+import { BOOLEAN, callback, fields, integer, list, oneOf, RECTANGLE, RECTANGLES } from '../../dist/options/kinds.js';
 import { node } from '../support/files.js';
 
 describe('a new option, declared once', () => {
@@ -12,6 +17,7 @@ describe('a new option, declared once', () => {
     order: oneOf(['rows', 'columns', 'none']).default('rows').describe('of the points'),
     sizes: list(integer(1, 9), 1, 3, 'sizes').optional(),
     avoid: RECTANGLE.optional(),
+    skip: RECTANGLES.optional().describe('areas to pass over'),
     quiet: BOOLEAN.default(false),
     snap: BOOLEAN.default(true).describe('move to the nearest edge'),
     onLook: callback().optional(),
@@ -44,6 +50,15 @@ describe('a new option, declared once', () => {
         snap: false,
       },
     );
+  });
+
+  it('has a flag that is repeated, if it is a list of rectangles', () => {
+    assert.deepEqual(settingsOf('--skip', '-1,2,3,4', '--skip=5,6,7,8').skip, [
+      { x: -1, y: 2, width: 3, height: 4 },
+      { x: 5, y: 6, width: 7, height: 8 },
+    ]);
+    assert.throws(() => settingsOf('--skip', '1,2,3'), /--skip must be x,y,width,height/);
+    assert.match(command().helpInformation(), /--skip <X,Y,W,H> +areas to pass over; may be repeated/);
   });
 
   it('has its limit, and errors that name it', () => {
@@ -81,6 +96,22 @@ describe('a new option, declared once', () => {
     const sizes = Object.defineProperty(Array(1e9).fill(1, 0, 9), 5, { get: assert.fail });
     assert.throws(() => check('options', schema, { sizes }), /sizes must be a list of 1 to 3 sizes, got 1000000000/);
   });
+});
+
+describe('the flags for replay, time and loading', () => {
+  const all = ['--replay', '--replay-mode', '--replay-frames', '--ignore', '--timeout', '--no-preload'];
+  for (const [command, honoured] of [
+    [locate, all],
+    [mcp, ['--ignore', '--timeout', '--no-preload']],
+    [serve, ['--timeout']],
+    [checkModel, []],
+    [doctor, []],
+  ]) {
+    it(`are offered by ${command.name()} only where it honours them`, () => {
+      const offered = all.filter((flag) => command.options.some(({ long }) => long === flag));
+      assert.deepEqual(offered, honoured);
+    });
+  }
 });
 
 describe('a flag whose value was forgotten', () => {

@@ -157,6 +157,7 @@ describe('vpsg locate', () => {
     for (const [args, code, message] of [
       [['gone.png', 'it', '--json'], 'IMAGE_NOT_FOUND', /gone.png does not exist.$/],
       [[PAGE, 'it', '--fast', '--json'], 'INVALID_REQUEST', /^unknown option '--fast'/],
+      [[PAGE, 'it', '--model=tiny', '--timeout=1', '--json'], 'TIMEOUT', /within 1 ms/],
       [[PAGE, 'it', '--out', '-h', '--json'], 'INVALID_REQUEST', /lacks its value/],
     ]) {
       const result = await vpsg('locate', ...args);
@@ -193,6 +194,8 @@ describe('vpsg locate', () => {
     [() => locate('--model', 'qwen9'), /qwen9 is not one of .*qwen2.5-vl-3b/],
     [() => locate('--zoom', 'fast'), /--zoom must be auto, or a number/],
     [() => locate('--fast'), /--fast/],
+    [() => locate('--replay-mode', 'read'), /--replay-mode goes with --replay/],
+    [() => locate('--replay-frames'), /--replay-frames goes with --replay/],
     [() => locate('--click'), /--click goes with --screen/],
     [() => vpsg('locate', '--screen', '--click', '--all', 'it'), /--click cannot go with --all/],
     [() => vpsg('locate', 'gone.png', '--', '--json'), /gone.png does not exist/],
