@@ -32,6 +32,8 @@ export class Model {
   async #open(): Promise<Locator> {
     const locator = await Locator.open({
       ...this.#options,
+      // This class chooses when to load, so that cancelling one call does not stop the download for the others.
+      preload: true,
       signal: this.#closing.signal,
       onProgress: (progress) => {
         const share = Math.floor((100 * progress.loaded) / progress.total);

@@ -19,6 +19,13 @@ interface Where {
   image?: string | undefined;
   display?: number | 'all' | undefined;
   region?: Rectangle | undefined;
+  ignore?: readonly Rectangle[] | undefined;
+}
+
+/** The server's rectangles are places on the screen, so they say nothing of an image file. */
+function ignoredIn({ image, ignore = [] }: Where, defaults: LocateOptions): readonly Rectangle[] {
+  // The arguments of click and type are checked only in their turn, so this may not be a list yet.
+  return image === undefined ? (defaults.ignore ?? []).concat(ignore) : ignore;
 }
 
 /** One call of a tool: what it looks at, and its progress. */
@@ -39,6 +46,7 @@ export class Request {
     this.options = {
       ...defaults,
       region: where.region,
+      ignore: ignoredIn(where, defaults),
       signal: context.mcpReq.signal,
       onProgress: ({ pass, stage }) => this.#report(() => `Pass ${pass + 1}: ${stage}`),
     };

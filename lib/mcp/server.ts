@@ -21,7 +21,7 @@ export async function serve({ opening, defaults, allowInput, onFailure }: Settin
   };
   const connection = serveStdio(() => serverOf(model, defaults, allowInput), { onerror });
   // The server stays up after a failure, since only a tool's result reaches the person who can mend it.
-  model.locator().catch(onerror);
+  if (opening.preload !== false) model.locator().catch(onerror);
   await finished(process.stdin).catch(onerror);
   await connection.close();
   await model.close();

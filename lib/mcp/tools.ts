@@ -85,17 +85,19 @@ const HANDLERS: { [Name in Tool]: Handler<Name> } = {
   },
 
   async wait_for({ target, timeout, marked }, request) {
-    const found = await (await request.locator()).waitFor(request.anyPicture, target, { ...request.options, timeout });
+    const locator = await request.locator();
+    const options = { ...request.options, timeout: timeout ?? request.options.timeout };
+    const found = await locator.waitFor(request.anyPicture, target, options);
     return pointed('wait_for', found, marked, request);
   },
 
-  async click({ target, x, y, button, double, display, region }, request) {
+  async click({ target, x, y, button, double, display, region, ignore }, request) {
     if (target !== undefined && (x ?? y) === undefined) {
       const found = await clickOn(target, request, { button, double });
       return found ? answer('click', found) : notThere(target);
     }
-    if (x === undefined || y === undefined || (target ?? display ?? region) !== undefined) {
-      throw new TypeError('click takes a target, or else x and y with no display or region.');
+    if (x === undefined || y === undefined || (target ?? display ?? region ?? ignore) !== undefined) {
+      throw new TypeError('click takes a target, or else x and y with no display, region or ignore.');
     }
     await click({ x, y }, { button, double, signal: request.options.signal });
     return answer('click', { x, y });

@@ -11,7 +11,8 @@ export const MCP = fields({
 
 const target = TARGET.describe("what to look for, in words, such as 'the Save button in the toolbar'");
 const { button, double } = CLICK.out.shape;
-const onScreen = { ...SCREEN.out.shape, region: LOCATE.out.shape.region };
+const { region, ignore } = LOCATE.out.shape;
+const onScreen = { ...SCREEN.out.shape, region, ignore };
 const image = text(32_767).min(1).optional().describe('the absolute path of a screenshot; without it, the live screen');
 const looking = {
   image,

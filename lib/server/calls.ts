@@ -15,8 +15,8 @@ export const IMAGE = z
   .describe('the screenshot, as a base64 data URL');
 
 // Named one by one, so that a new option that names a file is not open to requests by default.
-const { guidance, zoom, region, prompt, threshold } = LOCATE.out.shape;
-const OPTIONS = { guidance, zoom, region, prompt, threshold };
+const { guidance, zoom, region, ignore, prompt, threshold } = LOCATE.out.shape;
+const OPTIONS = { guidance, zoom, region, ignore, prompt, threshold };
 
 /** A request's options over the server's, setting by setting. */
 function over(defaults: LocateOptions, given: LocateOptions = {}): LocateOptions {

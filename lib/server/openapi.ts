@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { VERSION } from '../addon/binding.js';
 import { ROUTES } from './calls.js';
 import { CHAT } from './chat.js';
+import { STATUS_BY_CODE } from './refusal.js';
 import { ERROR } from './results.js';
 
 function json(schema: z.ZodType): object {
@@ -17,6 +18,21 @@ function operation(path: string, summary: string, content: object, request?: z.Z
     ...(request && { requestBody: { required: true, content: json(request) } }),
     responses: { 200: { description: 'OK', content }, default: { $ref: '#/components/responses/Refusal' } },
   };
+}
+
+/** OpenAPI's descriptions are Markdown. */
+function refusalDescription(): string {
+  const entries = Object.entries(STATUS_BY_CODE);
+  const statuses = [...new Set(Object.values(STATUS_BY_CODE))].sort((a, b) => a - b);
+  const lines = statuses.map((status) => {
+    const codes = entries.filter(([, each]) => each === status).map(([code]) => code);
+    return `- ${status}: ${codes.join(', ')}`;
+  });
+  return [
+    'A refusal or a failure. Its status follows from its code, and is 500 for any not listed.',
+    '',
+    ...lines,
+  ].join('\n');
 }
 
 const COMPLETION = z.object({
@@ -44,7 +60,7 @@ export function openApi(needsKey: boolean): object {
       '/health': { get: { ...operation('/health', '503 unless the model is ready', json(HEALTH)), security: [] } },
     },
     components: {
-      responses: { Refusal: { description: 'A refusal or a failure', content: json(ERROR) } },
+      responses: { Refusal: { description: refusalDescription(), content: json(ERROR) } },
       securitySchemes: { key: { type: 'http', scheme: 'bearer' } },
     },
   };

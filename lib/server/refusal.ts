@@ -17,8 +17,22 @@ const STATUSES = {
   CLOSING: 503,
 } as const;
 
-/** The library's codes that a request causes. Its others are the server's fault. */
-const CAUSED = { IMAGE_INVALID: 400, IMAGE_TOO_LARGE: 413, UNDECIDED: 422, QUEUE_FULL: 429 } as const;
+/** The library's codes that do not mean that something broke. Its others get 500. */
+const LIBRARY_STATUSES = {
+  IMAGE_INVALID: 400,
+  IMAGE_TOO_LARGE: 413,
+  NOT_FOUND: 422,
+  REPLAY_MISS: 422,
+  UNDECIDED: 422,
+  QUEUE_FULL: 429,
+  MODEL_NEEDED: 501,
+  TIMEOUT: 504,
+} as const;
+
+export const STATUS_BY_CODE: Partial<Record<Refusal['code'], ContentfulStatusCode>> = {
+  ...STATUSES,
+  ...LIBRARY_STATUSES,
+};
 
 export class Refusal extends Error {
   constructor(
@@ -29,8 +43,7 @@ export class Refusal extends Error {
   }
 
   get status(): ContentfulStatusCode {
-    const statuses: Partial<Record<Refusal['code'], ContentfulStatusCode>> = { ...STATUSES, ...CAUSED };
-    return statuses[this.code] ?? 500;
+    return STATUS_BY_CODE[this.code] ?? 500;
   }
 
   static of(error: Error): Refusal {

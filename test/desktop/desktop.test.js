@@ -74,6 +74,15 @@ describe('vpsg/desktop', () => {
       assertInside(await sighting(locator(), pulsing, 'the red button', { interval: 0 }), first);
     });
     it('gives up a target that has gone', async () => assert.equal(await sight({ blue: first }), null));
+    it('waits for a target to appear only if it is given a timeout', async () => {
+      const sightLate = (options) => {
+        let captures = 0;
+        const capture = async () => scene(280, 224, captures++ < 2 ? {} : { red: first });
+        return sighting(locator(), capture, 'the red button', { interval: 0, guidance: false, ...options });
+      };
+      assert.equal(await sightLate(), null);
+      assertInside(await sightLate({ timeout: 60_000 }), first);
+    });
 
     /** robotjs, with a pointer that ends up where `lands` says. */
     function devices(told, lands) {

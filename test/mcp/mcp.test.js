@@ -6,6 +6,7 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import sharp from 'sharp';
+import { Request } from '#lib/mcp/request.js';
 import { node, ROOT, scratch, TINY_MODEL, TINY_PROJECTOR } from '../support/files.js';
 import { connect } from '../support/mcp.js';
 import { scene } from '../support/scenes.js';
@@ -57,6 +58,42 @@ describe('vpsg mcp', () => {
     );
   });
 
+  it('does not see what is in ignore, and marks the picture as it was', async () => {
+    const ignore = [{ x: 160, y: 130, width: 100, height: 70 }];
+    const { content, structuredContent } = await server.call('find', { target: RED, image, ignore, marked: true });
+    const pixels = await sharp(Buffer.from(content[1].data, 'base64')).removeAlpha().raw().toBuffer();
+    assert.equal(structuredContent.result, null);
+    assert.deepEqual(new Uint8Array(pixels), scene(280, 224, BOXES).data);
+    const { tools } = await server.client.listTools();
+    assert.ok(tools.every(({ inputSchema: { properties } }) => properties.region && properties.ignore));
+  });
+
+  it("adds the server's ignore to a call's on the live screen, but not on a file", () => {
+    const clock = { x: 0, y: 0, width: 9, height: 9 };
+    const video = { x: 20, y: 20, width: 90, height: 90 };
+    const ignoredFor = (where) => {
+      const request = new Request(undefined, { ignore: [clock] }, where, { mcpReq: {} });
+      request.end();
+      return request.options.ignore;
+    };
+    assert.deepEqual(ignoredFor({}), [clock]);
+    assert.deepEqual(ignoredFor({ ignore: [video] }), [clock, video]);
+    assert.deepEqual(ignoredFor({ image, ignore: [video] }), [video]);
+  });
+
+  it('holds wait_for to --timeout unless it has its own, and with --no-preload loads at the first call', async () => {
+    const lazy = await connect([...TINY, '--timeout', '1', '--no-preload', '--no-guidance']);
+    try {
+      const messages = [];
+      const onprogress = ({ message }) => messages.push(message);
+      await assert.rejects(lazy.result('wait_for', { target: RED, image }, { onprogress }), /within 1 ms.*TIMEOUT/);
+      assert.equal(messages[0], 'Loading the model');
+      assertInside(await lazy.result('wait_for', { target: RED, image, timeout: 60_000 }), BOXES.red);
+    } finally {
+      await lazy.client.close();
+    }
+  });
+
   it('finds all, and answers a question', async () => {
     const [only, ...rest] = await server.result('find_all', { target: RED, image, limit: 3 });
     assertInside(only, BOXES.red);
@@ -88,7 +125,7 @@ describe('vpsg mcp', () => {
 
   it('lets no client name a replay file', async () => {
     const replay = join(scratch(), 'flow.json');
-    for (const given of [{ replay }, { options: { replay } }]) {
+    for (const given of [{ replay }, { options: { replay } }, { replayMode: 'read' }, { replayFrames: true }]) {
       await assert.rejects(server.result('find', { target: RED, image, ...given }), /Unrecognized key/);
     }
     assert.equal(existsSync(replay), false);

@@ -65,6 +65,24 @@ describe("the server's own routes", () => {
     assert.deepEqual([(await ask(RED.target)).yes, (await ask('the pink button')).yes], [true, false]);
   });
 
+  it('does not see what is in ignore, on any route', async () => {
+    const image = dataUrl(await pngOf(scene(280, 224, { red: [170, 140, 250, 190] })));
+    const options = { ignore: [{ x: 160, y: 130, width: 100, height: 70 }], guidance: false };
+    const search = { image, target: RED.target, options };
+    assert.equal(await resultOf('/v1/find', search), null);
+    assert.deepEqual(await resultOf('/v1/find-all', search), []);
+    assert.equal((await resultOf('/v1/ask', { image, question: RED.target, options })).yes, false);
+    const everything = { ...search, options: { ...options, ignore: [{ x: 0, y: 0, width: 280, height: 224 }] } };
+    assertRefused(await post(server(), '/v1/locate', everything), 422, 'NOT_FOUND');
+  });
+
+  it("ends a call at the server's timeout with 504, as /openapi.json says", () =>
+    withServer(locator(), { defaults: { timeout: 1 } }, async (own) => {
+      assertRefused(await post(own, '/v1/find', { ...SEARCH, options: { zoom: 0 } }), 504, 'TIMEOUT');
+      const { description } = (await get(own, '/openapi.json')).body.components.responses.Refusal;
+      assert.match(description, /^- 422: .*NOT_FOUND, REPLAY_MISS.*^- 501: MODEL_NEEDED$.*^- 504: TIMEOUT$/ms);
+    }));
+
   it('encodes a screenshot once for requests that come together', async () => {
     const image = dataUrl(await pngOf(scene(644, 400, { red: TWINS[0], green: TWINS[1] })));
     const { encodes } = await workOf(() =>
@@ -108,7 +126,16 @@ describe("the server's own routes", () => {
 
   it('takes no option that names a file or waits', async () => {
     const replay = join(scratch(), 'flow.json');
-    for (const [key, value] of Object.entries({ replay, timeout: 1, interval: 1, signal: {}, sampler: 'x' })) {
+    const refused = {
+      replay,
+      replayMode: 'read',
+      replayFrames: true,
+      timeout: 1,
+      interval: 1,
+      signal: {},
+      sampler: 'x',
+    };
+    for (const [key, value] of Object.entries(refused)) {
       for (const path of ['/v1/locate', '/v1/find', '/v1/find-all', '/v1/ask']) {
         const request = path === '/v1/ask' ? { image: IMAGE, question: RED.target } : SEARCH;
         const reply = await post(server(), path, { ...request, options: { [key]: value } });
