@@ -27,13 +27,28 @@ describe('the flow example', () => {
     'the cyan button: done',
   ];
 
-  it('takes ten steps on a live page, and on its second run needs no model for any click', async () => {
+  const replayed = (line) => `${line} (replayed)`;
+  const success = (lines) => ({ code: 0, stdout: `${lines.join('\n')}\n`, stderr: '' });
+
+  function flow(replay, mode) {
     setting('CHROMIUM');
-    const replay = join(scratch(), 'flow.json');
-    for (const suffix of ['', ' (replayed)']) {
-      const { code, stdout, stderr } = await node(['examples/flow.js', replay], { timeout: 280_000 });
-      assert.deepEqual([code, stdout], [0, CLICKS.map((line) => `${line}${suffix}\n`).join('')], stderr);
-    }
+    // A run that tried to open this model would fail.
+    const VPSG_MODEL = mode === 'only' ? join(scratch(), 'missing.gguf') : 'tiny';
+    return node(['examples/flow.js', replay, mode], { env: { ...process.env, VPSG_MODEL }, timeout: 280_000 });
+  }
+
+  it('takes ten steps on a live page, and then all ten again with no model', async () => {
+    const replay = join(scratch(), 'flow');
+    // The last click waits for what findMany has just found on the same picture, and the two share their answers.
+    assert.deepEqual(await flow(replay, 'update'), success(CLICKS.with(-1, replayed(CLICKS.at(-1)))));
+    assert.deepEqual(await flow(replay, 'only'), success(CLICKS.map(replayed)));
+  });
+
+  it('fails at its first step with no model and no recording', async () => {
+    const { code, stdout, stderr } = await flow(scratch(), 'only');
+    assert.deepEqual({ code, stdout }, { code: 1, stdout: '' });
+    assert.match(stderr, /REPLAY_MISS/);
+    assert.match(stderr, /the blue button/);
   });
 });
 
