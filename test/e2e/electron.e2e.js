@@ -93,7 +93,7 @@ describe('a packaged Electron app', () => {
   });
 
   it('runs every call of a flow, replay included', async () => {
-    const { points, ...facts } = await run({ name: 'flow', replay: join(scratch(), 'flow.json') });
+    const { points, ...facts } = await run({ name: 'flow', replay: join(scratch(), 'flow') });
     assert.equal(points.length, 3);
     for (const point of points) assertInside(point, RED.box);
     assert.deepEqual(facts, {
@@ -102,6 +102,23 @@ describe('a packaged Electron app', () => {
       yes: true,
       marked: { width: 1280, height: 720 },
       stages: ['encode', 'prefill', 'answer'],
+    });
+  });
+
+  it('starts no process until a call needs the model, and replays stored frames with no model', async () => {
+    const { points, ...facts } = await run({ name: 'replay', replay: join(scratch(), 'flow') });
+    assertInside(points[0], RED.box);
+    assert.deepEqual(points, Array(3).fill(points[0]));
+    assert.deepEqual(facts, {
+      replayed: [true, true],
+      miss: {
+        code: 'REPLAY_MISS',
+        changed: [{ x: 0, y: 0, width: 1, height: 1 }],
+        frame: { width: 1280, height: 720 },
+      },
+      needed: { typed: true, code: 'MODEL_NEEDED' },
+      processes: { opened: 0, asked: 1, replayed: 0 },
+      sharp: false,
     });
   });
 

@@ -16,6 +16,13 @@ const engines = () => app.getAppMetrics().filter(({ name }) => name === 'vpsg');
 const loaded = (name) => readFileSync('/proc/self/maps', 'utf8').includes(name);
 const working = () => new Promise((resolve) => subscribe('vpsg:image-work', resolve)).then(() => sleep(50));
 
+/** A copy of `image` in which one channel of the top left pixel is off by `amount`. */
+function withFirstPixelChanged(image, amount) {
+  const bitmap = image.toBitmap();
+  bitmap[0] += bitmap[0] < 128 ? amount : -amount;
+  return nativeImage.createFromBitmap(bitmap, image.getSize());
+}
+
 const scenarios = {
   /** Types into the example as a user would, and reads what its page says. */
   async example({ targets }) {
@@ -100,6 +107,37 @@ const scenarios = {
     await locator.close();
     const points = [waited, again, ...all].map(pointOf);
     return { points, replayed: again.replayed, none, yes, marked, stages: [...stages] };
+  },
+
+  /** Records with a model that is loaded late, and then replays with none. */
+  async replay({ page, replay }) {
+    const image = nativeImage.createFromPath(page);
+    const options = { replay, replayFrames: true };
+    const lazy = await Locator.open({ model: 'tiny', preload: false });
+    const processes = { opened: engines().length };
+    const recorded = await lazy.find(image, RED, options);
+    processes.asked = engines().length;
+    await lazy.close();
+    while (engines().length > 0) await sleep(100);
+
+    const unused = await Locator.open({ model: 'tiny', preload: false });
+    const modelless = await Locator.open();
+    const faint = withFirstPixelChanged(image, 2);
+    const replayed = [await unused.find(image, RED, options), await modelless.waitFor(() => faint, RED, options)];
+    const changed = withFirstPixelChanged(image, 100);
+    const miss = await modelless.find(changed, RED, { ...options, replayMode: 'only' }).catch((error) => error);
+    const needed = await modelless.find(changed, RED, options).catch(failureOf);
+    processes.replayed = engines().length;
+    await unused.close();
+    await modelless.close();
+    return {
+      points: [recorded, ...replayed].map(pointOf),
+      replayed: replayed.map((location) => location.replayed),
+      miss: { code: miss.code, changed: miss.changed, frame: nativeImage.createFromBuffer(miss.frame).getSize() },
+      needed: { typed: needed.typed, code: needed.code },
+      processes,
+      sharp: loaded('libvips'),
+    };
   },
 
   async crash({ files, page }) {
