@@ -14,7 +14,8 @@ export const HELP = `Usage: npm run bench -- [PART...] [flags]
 
   click     one screenshot with --shape or --model: plain, guided and a second target
   defaults  that model with the default options, on a screenshot large enough to be zoomed, beside one pass of stock
-  flows     with that model on 1080p, a replayed step beside a click, and a wait beside a look
+  flows     what a replay takes, how long it holds the main thread, and what a wait costs in looks of the tiny model,
+            --shape or --model; on a busy page at 1080p and 4K, which needs Chromium (CHROMIUM names it)
   abort     how soon that model stops
   large     the tiny model on 4K and 6K screenshots at full size; stock needs 14 GB for 4K
   memory    1,000 calls of the tiny model
@@ -37,13 +38,13 @@ export const HELP = `Usage: npm run bench -- [PART...] [flags]
   --stock FOLDER      a build of bench/stock to use, in place of one for this machine
   --plain             no guided or exactWeights runs in click, and no exactWeights runs in widths
   --cases FILE        annotations for lazy, with a folder images/ beside them
+  --screenshot PATH   for flows and widths, in place of our own pages; give several, and widths pools their errors
   --rounds N          default 3
 
 Flags of widths:
   --widths A,B           default: ${WIDTH_NAMES.join(',')}
   --model-type TYPE      ${MODEL_TYPES.join(', ')}; default Q4_K_M
   --projector-type TYPE  ${PROJECTOR_TYPES.join(', ')}; default Q8_0
-  --screenshot PATH      give several to pool their errors; default: four of our own pages, or one with --quick
   --shuffled             also compare a route with shuffled positions`;
 
 export const { values: flags, positionals } = parseArgs({
@@ -51,7 +52,7 @@ export const { values: flags, positionals } = parseArgs({
   options: {
     quick: { type: 'boolean' },
     plain: { type: 'boolean', default: false },
-    shape: { type: 'string', default: '2b' },
+    shape: { type: 'string' },
     stock: { type: 'string' },
     'batch-size': { type: 'string' },
     model: { type: 'string' },
@@ -71,7 +72,7 @@ export const { values: flags, positionals } = parseArgs({
 export const device = check('--device', oneOf(['cpu', 'cuda', 'metal', 'vulkan']), flags.device);
 export const threads = check('--threads', integer(1, availableParallelism()), Number(flags.threads));
 export const rounds = check('--rounds', integer(1, 100), Number(flags.rounds ?? (flags.quick ? 1 : 3)));
-export const shape = check('--shape', oneOf(Object.keys(SHAPES) as ShapeName[]), flags.shape.toLowerCase());
+export const shape = check('--shape', oneOf(Object.keys(SHAPES) as ShapeName[]), flags.shape?.toLowerCase() ?? '2b');
 export const batchSize = flags['batch-size']
   ? check('--batch-size', integer(1, 32_768), Number(flags['batch-size']))
   : undefined;

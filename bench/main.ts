@@ -72,6 +72,16 @@ function lazy(): Promise<void> {
   return countLazy(cases, { model, projector, device, threads }, flags.model ? [2048] : [48, 256]);
 }
 
+/** A wait's cost is counted in looks, which the tiny model shows as well as a large one, and far sooner. */
+function flows(): Promise<void> {
+  const { model, projector } =
+    flags.shape || flags.model ? scenesAt(SHAPES[shape].screen)[0] : { model: 'tiny', projector: undefined };
+  const fullHd = { width: 1920, height: 1080 };
+  const sizes = flags.quick ? [fullHd] : [fullHd, { width: 3840, height: 2160 }];
+  const opening = { model, projector, device, threads, batchSize };
+  return timeFlows({ opening, screenshots: flags.screenshot, sizes, rounds });
+}
+
 async function click(): Promise<void> {
   const stock = flags.stock ?? buildStock(device);
   const scene = await fastestForStock(stock, scenesAt(SHAPES[shape].screen));
@@ -136,7 +146,6 @@ if (flags.help) {
   const abort = (): Promise<void> => timeAborts(scenesAt(SHAPES[shape].screen)[0]);
   const memory = (): Promise<void> => watchMemory(flags.quick ? 200 : 1000, device);
   const serve = (): Promise<void> => loadServer(flags.quick ? 200 : 2000, { device, threads });
-  const flows = (): Promise<void> => timeFlows(scenesAt({ width: 1920, height: 1080 })[0]);
   const trained = (): void => measureTrained(threads);
   const widths = (): Promise<void> => measureWidths(widthsOptions);
   // memory is first, because it measures this very process.
