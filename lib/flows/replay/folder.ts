@@ -10,8 +10,13 @@ import { nameOf, parse, type Stored, serialize, shortDigest } from './answer.js'
 const MAX_ANSWER_MIB = 4;
 const ANSWER_NAME = /^[\da-f]{16}-([\da-f]{16})\.json$/;
 const FRAME_NAME = /^([\da-f]{16})\.png$/;
-/** A draft names the process that writes it. */
-const DRAFT_NAME = /\.(?:json|png)\.(?:(\d+)\.)?[\da-f-]{36}\.tmp$/;
+/** A draft is named after the answer or the frame that it is to become, and the process that writes it. */
+const DRAFT_NAME = /^(?:[\da-f]{16}-[\da-f]{16}\.json|[\da-f]{16}\.png)\.(?:(\d+)\.)?[\da-f-]{36}\.tmp$/;
+
+/** Gives the short digest of the picture that an answer's file is named after. */
+export function digestIn(answerName: string): string {
+  return ANSWER_NAME.exec(answerName)?.[1] ?? '';
+}
 
 function isMissing(error: unknown): boolean {
   const { code } = (error instanceof VpsgError ? (error.cause ?? {}) : error) as NodeJS.ErrnoException;
@@ -104,10 +109,10 @@ export class Folder {
 
   /** Gives the paths of the frames that none of the answers in `names` is for. */
   async framesUnusedBy(names: readonly string[]): Promise<string[]> {
-    const used = new Set(names.map((name) => ANSWER_NAME.exec(name)?.[1]));
+    const used = new Set(names.map(digestIn));
     const frames = (await namesIn(join(this.path, 'frames'))).filter((name) => FRAME_NAME.test(name));
     return frames
-      .filter((name) => !used.has(FRAME_NAME.exec(name)?.[1]))
+      .filter((name) => !used.has(FRAME_NAME.exec(name)?.[1] ?? name))
       .map((name) => join(this.path, 'frames', name));
   }
 

@@ -8,9 +8,6 @@ import { nameOf } from './answer.js';
 import { type Problem, readAnswers, readOldClicks } from './contents.js';
 import type { Folder } from './folder.js';
 
-/** A draft is named after the answer or the frame that it was to become. */
-const OWN_DRAFT = /^(?:[\da-f]{16}-[\da-f]{16}\.json|[\da-f]{16}\.png)\./;
-
 export interface PruneOptions {
   /** The answers to this target go too, whatever the call. For `ask` it is the question. */
   target: string | undefined;
@@ -40,7 +37,7 @@ async function isOwnDraft({ oldFile }: Folder, file: string, isOldFileValid: boo
   const stats = await lstat(file).catch(() => undefined);
   if (!stats?.isFile()) return false;
   const isBesideOldFile = oldFile !== undefined && dirname(file) === dirname(oldFile);
-  return isBesideOldFile ? isOldFileValid : OWN_DRAFT.test(basename(file));
+  return !isBesideOldFile || isOldFileValid;
 }
 
 export async function pruneFolder(folder: Folder, { target, dryRun }: PruneOptions): Promise<Pruned> {

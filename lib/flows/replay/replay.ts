@@ -18,7 +18,7 @@ import {
   shortDigest,
   storedOf,
 } from './answer.js';
-import { Folder } from './folder.js';
+import { digestIn, Folder } from './folder.js';
 import { storedFrame } from './frames.js';
 import { notYetCarried, readOldFile, replacesCarried } from './old-file.js';
 
@@ -132,10 +132,18 @@ export class Replay {
         if (replacesCarried(stored)) dropped.push(...(names.get(carriedKeyOf(stored.question.target)) ?? []));
       }
       if (this.settings.replayFrames) await this.#keepFrame(frame);
-      for (const name of dropped) await rm(folder.answerPath(name), { force: true });
-      const unused = dropped.length > 0 ? await folder.framesUnusedBy(await folder.answerNames()) : [];
-      for (const file of [...unused, ...(await folder.abandonedDrafts())]) await rm(file, { force: true });
+      await this.#remove(dropped);
     });
+  }
+
+  /** Removes answers, the frames that were only theirs, and what killed writers have left. */
+  async #remove(names: string[]): Promise<void> {
+    const { folder } = this;
+    for (const name of names) await rm(folder.answerPath(name), { force: true });
+    const theirs = new Set(names.map((name) => folder.framePath(digestIn(name))));
+    const unused = names.length > 0 ? await folder.framesUnusedBy(await folder.answerNames()) : [];
+    const files = [...unused.filter((file) => theirs.has(file)), ...(await folder.abandonedDrafts())];
+    for (const file of files) await rm(file, { force: true });
   }
 
   #hit<K extends Kind>(stored: Stored): Recalled<K> {
