@@ -4,7 +4,10 @@ import { experiment, experimentCommand, type RunFlags } from './experiment.js';
 import { noFlag, valueFlag } from './flags.js';
 import { answerFlags, locateOptions } from './options.js';
 
-export const evaluate = experimentCommand('eval', answerFlags('region', 'replay'))
+export const evaluate = experimentCommand(
+  'eval',
+  answerFlags('region', 'ignore', 'timeout', 'replay', 'replayMode', 'replayFrames'),
+)
   .summary('score a model, and compare variants of guidance')
   .description('Scores a model on a data set, and compares variants of guidance with the plain model, case by case.')
   .addOption(noFlag('find', 'never ask; otherwise all cases are asked if any target is absent').helpGroup('Looking:'))

@@ -41,7 +41,7 @@ export type RunFlags = Given & Partial<Record<'images' | 'boxes' | 'limit' | 'ou
 type Designer = (cases: KeyedCase[], guidedByDefault: boolean) => Design;
 
 export function experimentCommand(name: string, own: Option[]): Command {
-  return commandWith(name, [...MODEL_FLAGS.options(), ...own, ...PROMPT_FLAGS.options()])
+  return commandWith(name, [...MODEL_FLAGS.options('preload'), ...own, ...PROMPT_FLAGS.options()])
     .usage(`ANNOTATIONS... --images DIR [options]\n       vpsg ${name} --merge RESULTS... [options]`)
     .argument('[files...]')
     .optionsGroup('Cases, from JSON files or folders of ScreenSpot-Pro, ScreenSpot-v2 or OSWorld-G:')

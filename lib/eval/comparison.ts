@@ -1,4 +1,4 @@
-// Every variant's answer to one case. Their first pass is one encode, one prefill and one batch a step.
+// Every variant's answer to one case, from one search of the kind that a user's call makes.
 
 import { type Answer, defaultSampler, type Query } from '../guidance/algorithm.js';
 import { numbersOf } from '../guidance/state-machine.js';
@@ -6,13 +6,11 @@ import { screenshotOf, Units } from '../image/units.js';
 import { guidanceOf } from '../options/locate.js';
 import type { Candidate, Sampler } from '../options/sampler.js';
 import type { Call } from '../search/call.js';
-import { confirm, findEach } from '../search/find.js';
-import { locateEach, seenAtFirst } from '../search/locate.js';
+import { findEach } from '../search/find.js';
+import { locateEach } from '../search/locate.js';
 import type { Found } from '../search/location.js';
 import { Look } from '../search/look.js';
 import { follow } from '../search/passes.js';
-import { sharesIn } from '../search/presence.js';
-import { stripsOf } from '../search/strips.js';
 import type { Prediction, Result } from './results.js';
 import type { Design } from './settings.js';
 
@@ -30,34 +28,28 @@ async function predictionOf(look: Look, answer: Answer): Promise<Prediction> {
   };
 }
 
+type Predictions = Pick<Result, 'normal' | 'shuffled'>;
+
+/** What the main route and one shuffled route each say alone, in one pass over the whole image. */
+async function predictionsOf(call: Call, target: string, shuffled: Design['shuffled']): Promise<Predictions> {
+  if (!shuffled) return {};
+  const look = await Look.at(call);
+  const queries: Query[] = [
+    { target, guidance: guidanceOf(false), sampler: defaultSampler },
+    { target, guidance: guidanceOf(shuffled), sampler: shuffledAlone },
+  ];
+  const [normal, blind] = (await look.answers(queries, 0)) as [Answer, Answer];
+  return { normal: await predictionOf(look, normal), shuffled: await predictionOf(look, blind) };
+}
+
 export async function compare(
   call: Call,
   target: string,
   { variants, threshold, shuffled }: Design,
-): Promise<{ locations: (Found | null)[] } & Pick<Result, 'normal' | 'shuffled'>> {
-  const queryOf = (given: unknown, sampler: Sampler): Query => ({ target, guidance: guidanceOf(given), sampler });
-  const contenders = variants.map(({ guidance }) => ({ target, guidance, sampler: defaultSampler }));
-  const probes = shuffled ? [queryOf(false, defaultSampler), queryOf(shuffled, shuffledAlone)] : [];
-
-  const whole = await Look.at(call);
-  const isOneView = stripsOf(call).length === 1;
-  const [share] = isOneView ? await (threshold === null ? seenAtFirst : sharesIn)(whole, [target]) : [];
-  const together = isOneView && (threshold === null || (share as number) >= threshold);
-  const ofWhole = await whole.answers([...probes, ...(together ? contenders : [])], 0);
-
-  const locations: (Found | null)[] = [];
-  for (const [i, { guidance }] of variants.entries()) {
-    const lead = { look: whole.with({ guidance }), answer: ofWhole[probes.length + i] as Answer, share };
-    const shared = together && (threshold === null ? (await follow(lead)).found : await confirm(lead));
-    // Strips and tiles are each variant's own search, on views that the cache has after the first.
-    const search = threshold === null ? locateEach : findEach;
-    locations.push(shared || ((await search(lead.look.call, [target]))[0] ?? null));
-  }
-  if (!shuffled) return { locations };
-  const [normal, blind] = ofWhole as [Answer, Answer];
-  return {
-    locations,
-    normal: await predictionOf(whole, normal),
-    shuffled: await predictionOf(whole, blind),
-  };
+): Promise<{ locations: (Found | null)[] } & Predictions> {
+  // These come first, since closer looks may push the whole image out of the cache.
+  const predictions = await predictionsOf(call, target, shuffled);
+  const targets = variants.map(({ guidance }) => ({ target, guidance }));
+  const search = threshold === null ? locateEach : findEach;
+  return { locations: await search(call, targets), ...predictions };
 }

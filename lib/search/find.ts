@@ -4,7 +4,7 @@ import type { Answer } from '../guidance/algorithm.js';
 import { isHardlyShrunk } from '../image/scaling.js';
 import type { Call } from './call.js';
 import type { Found } from './location.js';
-import { Look, type Tile } from './look.js';
+import { Look, type SearchTarget, type Tile } from './look.js';
 import { type Followed, follow, type Lead } from './passes.js';
 import { sharesIn, sharesOrNot } from './presence.js';
 import { stripsOf } from './strips.js';
@@ -18,7 +18,7 @@ function isLost({ found, look }: Followed): boolean {
  * Follows a yes. If a closer look then says no, either the yes or its point was wrong. The tiles of the window that said
  * yes settle which: they show all that it did, at nearly twice the scale.
  */
-export async function confirm(lead: Lead): Promise<Found | null> {
+async function confirm(lead: Lead): Promise<Found | null> {
   const [{ target }, { threshold }] = [lead.answer, lead.look.call.settings];
   const first = await follow(lead, threshold);
   const { found, look } = first;
@@ -36,12 +36,12 @@ export async function confirm(lead: Lead): Promise<Found | null> {
 }
 
 /** Asks all of `looks` about the targets that have not been `found`, and follows each one's likeliest yes first. */
-async function searchIn(looks: Look[], targets: string[], found: Map<string, Found>): Promise<void> {
+async function searchIn(looks: Look[], targets: SearchTarget[], found: Map<SearchTarget, Found>): Promise<void> {
   const open = targets.filter((target) => !found.has(target));
-  const yeses: { look: Look; target: string; share: number }[] = [];
+  const yeses: { look: Look; target: SearchTarget; share: number }[] = [];
   for (const look of looks) {
     for (const [i, share] of (await sharesIn(look, open)).entries()) {
-      if (share >= look.call.settings.threshold) yeses.push({ look, target: open[i] as string, share });
+      if (share >= look.call.settings.threshold) yeses.push({ look, target: open[i] as SearchTarget, share });
     }
   }
   // On one look all are answered in a batch.
@@ -54,7 +54,7 @@ async function searchIn(looks: Look[], targets: string[], found: Map<string, Fou
   for (const [i, { look, target, share }] of yeses.entries()) {
     if (found.has(target)) continue;
     const answer = answers?.[i] ?? ((await look.answers([target], 0))[0] as Answer);
-    const location = await confirm({ look, answer, share });
+    const location = await confirm({ look: look.guidedFor(target), answer, share });
     if (location) found.set(target, location);
   }
 }
@@ -70,8 +70,8 @@ interface Effort {
 }
 
 /** Searches first `looks`, and then their tiles. */
-export async function findIn(looks: Look[], targets: string[], effort: Effort = {}): Promise<(Found | null)[]> {
-  const found = new Map<string, Found>();
+export async function findIn(looks: Look[], targets: SearchTarget[], effort: Effort = {}): Promise<(Found | null)[]> {
+  const found = new Map<SearchTarget, Found>();
   await searchIn(looks, targets, found);
   const divided = looks.filter((look) => look.mayZoom && (effort.exhaustive || isWorthTiles(look)));
   for (const look of divided) {
@@ -82,7 +82,7 @@ export async function findIn(looks: Look[], targets: string[], effort: Effort = 
   return targets.map((target) => found.get(target) ?? null);
 }
 
-export async function findEach(call: Call, targets: string[], effort?: Effort): Promise<(Found | null)[]> {
+export async function findEach(call: Call, targets: SearchTarget[], effort?: Effort): Promise<(Found | null)[]> {
   const strips: Look[] = [];
   for (const strip of stripsOf(call)) strips.push(await Look.at(call, strip));
   return findIn(strips, targets, effort);

@@ -5,7 +5,7 @@ import { type Answer, defaultSampler, type Query } from '../guidance/algorithm.j
 import { inDoubt } from '../guidance/doubt.js';
 import { cellsIn, isOverBudget, viewOf } from '../image/scaling.js';
 import type { View } from '../image/view.js';
-import type { LocateSettings } from '../options/locate.js';
+import type { Guidance, LocateSettings } from '../options/locate.js';
 import type { Call } from './call.js';
 import { closerSizes, firstViewOf, tileSizes } from './magnification.js';
 import { guarded } from './sampler.js';
@@ -17,6 +17,13 @@ const unguided = (query: Query): Query => ({ ...query, guidance: { ...query.guid
 
 /** Lazy guidance starts without the shuffled routes. */
 const atFirst = (query: Query): Query => (query.guidance.lazy ? unguided(query) : query);
+
+/** A description, alone or with guidance that replaces the call's. Targets of one search share their batches. */
+export type SearchTarget = string | { target: string; guidance: Guidance };
+
+export function descriptionOf(target: SearchTarget): string {
+  return typeof target === 'string' ? target : target.target;
+}
 
 /** A part of a look, and the size at which it is to be shown. */
 export interface Tile {
@@ -96,6 +103,11 @@ export class Look {
     return new Look({ ...call, settings: { ...call.settings, ...settings } }, window, view, depth);
   }
 
+  /** The same look, from which further looks follow with the guidance of `target`. */
+  guidedFor(target: SearchTarget): Look {
+    return typeof target === 'string' ? this : this.with({ guidance: target.guidance });
+  }
+
   /** Whether a closer look may follow. */
   get mayZoom(): boolean {
     const { settings, profile, family } = this.call;
@@ -110,13 +122,18 @@ export class Look {
     return this.conversation.prepare(atFirst(this.queryOf('')));
   }
 
-  replies(targets: string[]): Promise<YesOrNo[]> {
-    return this.conversation.replies(targets.map((target) => unguided(this.queryOf(target))));
+  /** Guidance has no part in a yes or a no, so each description is asked about once. */
+  async replies(targets: SearchTarget[]): Promise<YesOrNo[]> {
+    const descriptions = [...new Set(targets.map(descriptionOf))];
+    const replies = await this.conversation.replies(descriptions.map((each) => unguided(this.queryOf(each))));
+    return targets.map((target) => replies[descriptions.indexOf(descriptionOf(target))] as YesOrNo);
   }
 
-  /** A bare target is asked as the call's settings have it. */
-  async answers(asked: (string | Query)[], pass: number): Promise<Answer[]> {
-    const queries = asked.map((each) => (typeof each === 'string' ? this.queryOf(each) : each));
+  /** What a target does not bring of its own is taken from the call's settings. */
+  async answers(asked: (SearchTarget | Query)[], pass: number): Promise<Answer[]> {
+    const queries = asked.map((each) =>
+      typeof each === 'string' ? this.queryOf(each) : { ...this.queryOf(each.target), ...each },
+    );
     const first = await this.conversation.answers(queries.map(atFirst), pass);
     const doubted = queries.filter(
       ({ guidance }, i) => guidance.lazy && guidance.seeds.length > 0 && inDoubt(first[i] as Answer, this.scale),

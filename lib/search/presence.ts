@@ -3,7 +3,7 @@ import { show, VpsgError } from '../base/errors.js';
 import type { YesOrNo } from '../engine/engine.js';
 import type { Call } from './call.js';
 import type { Reply } from './location.js';
-import { Look } from './look.js';
+import { descriptionOf, Look, type SearchTarget } from './look.js';
 import { stripsOf } from './strips.js';
 
 /** The share of yes in the reply, if the reply is more likely than not to be a yes or a no. */
@@ -12,7 +12,7 @@ export function shareOfYes({ yes, no }: YesOrNo): number | undefined {
 }
 
 /** Undefined where the model is undecided. */
-export async function sharesOrNot(look: Look, targets: string[]): Promise<(number | undefined)[]> {
+export async function sharesOrNot(look: Look, targets: SearchTarget[]): Promise<(number | undefined)[]> {
   return (await look.replies(targets)).map(shareOfYes);
 }
 
@@ -31,12 +31,12 @@ function undecided({ profile }: Call, asked: string, { yes, no }: YesOrNo): Vpsg
 /** Throws where the model is undecided. */
 export async function sharesIn(
   look: Look,
-  targets: string[],
+  targets: SearchTarget[],
   asked = (target: string): string => `whether ${show(target)} is there`,
 ): Promise<number[]> {
   return (await look.replies(targets)).map((reply, i) => {
     const share = shareOfYes(reply);
-    if (share === undefined) throw undecided(look.call, asked(targets[i] as string), reply);
+    if (share === undefined) throw undecided(look.call, asked(descriptionOf(targets[i] as SearchTarget)), reply);
     return share;
   });
 }

@@ -4,6 +4,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { hostInProcess } from '../../dist/addon/host.js';
 import { Runtime } from '../../dist/engine/runtime.js';
+import { Frame } from '../../dist/image/frame.js';
 import { takeImage } from '../../dist/image/input.js';
 import { CATALOGUE, DEFAULT_MODEL } from '../../dist/models/catalogue.js';
 import { Chat } from '../../dist/models/chat.js';
@@ -90,14 +91,10 @@ describe("in Qwen's vocabulary", () => {
   });
   after(() => runtime.close());
 
-  function run(profile, template, options, work) {
+  async function run(profile, template, options, work) {
     Object.assign(runtime, { profile: { ...profile, minImageTokens: 0 }, chat: new Chat(template, assert.fail) });
-    return runCall(
-      runtime,
-      takeImage(flat(WIDTH, HEIGHT)),
-      locateSettings({ guidance: false, zoom: 0, ...options }),
-      work,
-    );
+    const { pixels } = await takeImage(flat(WIDTH, HEIGHT))();
+    return runCall(runtime, new Frame(pixels), locateSettings({ guidance: false, zoom: 0, ...options }), work);
   }
 
   /** Has the model write `reply`, and checks that it was fed Transformers' tokens up to the end of the last number. */
