@@ -1,9 +1,10 @@
 // Reading and writing the colours of pixels, each as one number: 0xRRGGBB.
-import { bottomOf, intersection, type Rectangle, rightOf } from '../base/geometry.js';
+import { bottomOf, intersection, type Point, type Rectangle, rightOf } from '../base/geometry.js';
 import type { Pixels } from './pixels.js';
 
-/** Of 255 in any channel. Dithering and rounding stay under it. */
-export const FAINT = 6;
+/** Of 255 in any channel. Noise moves a colour less than this. */
+const MIN_DISTINCT_CONTRAST = 40;
+const WHITE = 0xffffff;
 
 export const wholeOf = ({ width, height }: Pixels): Rectangle => ({ x: 0, y: 0, width, height });
 
@@ -19,30 +20,30 @@ export function contrast(a: number, b: number): number {
   return Math.max(abs((a >> 16) - (b >> 16)), abs(((a >> 8) & 255) - ((b >> 8) & 255)), abs((a & 255) - (b & 255)));
 }
 
-/** The colour that most pixels of `boxes` have, other than `except`. What lies outside the image does not count. */
-export function commonestIn(pixels: Pixels, boxes: Rectangle[], except?: number): number | undefined {
-  const counts = new Map<number, number>();
-  let [commonest, most]: [number | undefined, number] = [undefined, 0];
-  for (const box of boxes.map((each) => intersection(each, wholeOf(pixels)))) {
-    for (let y = box.y; y < bottomOf(box); y++) {
-      for (let x = box.x; x < rightOf(box); x++) {
-        const colour = colourAt(pixels, x, y);
-        const count = (counts.get(colour) ?? 0) + 1;
-        counts.set(colour, count);
-        if (count > most && colour !== except) [commonest, most] = [colour, count];
-      }
-    }
-  }
-  return commonest;
+export function pointsIn({ x, y, width, height }: Rectangle): Point[] {
+  return Array.from({ length: width * height }, (_, i) => ({ x: x + (i % width), y: y + Math.floor(i / width) }));
 }
 
-/** The smallest box around the pixels of `within` that are not the `background`. */
-export function inkIn(pixels: Pixels, within: Rectangle, background: number): Rectangle | undefined {
-  const box = intersection(within, wholeOf(pixels));
-  let [left, top, right, bottom] = [Infinity, Infinity, -1, -1];
+/** The median colour along the sides of `box`. Those like `except` are left out, since twins may lie all around. */
+export function colourAround(pixels: Pixels, box: Rectangle, except?: number): number {
+  const colours = sidesOf(box)
+    .flatMap((side) => pointsIn(intersection(side, wholeOf(pixels))))
+    .map(({ x, y }) => colourAt(pixels, x, y));
+  const others = colours.filter((colour) => except === undefined || contrast(colour, except) >= MIN_DISTINCT_CONTRAST);
+  // Around a pale element, only stray pixels differ that much.
+  const sorted = Int32Array.from(others.length > colours.length / 10 ? others : colours).sort();
+  return sorted[sorted.length >> 1] ?? WHITE;
+}
+
+/** The smallest box around the pixels of `box` that differ from `background` by more than `tolerance`. */
+export function inkIn(pixels: Pixels, box: Rectangle, background: number, tolerance: number): Rectangle | undefined {
+  let left = Infinity;
+  let top = Infinity;
+  let right = -1;
+  let bottom = -1;
   for (let y = box.y; y < bottomOf(box); y++) {
     for (let x = box.x; x < rightOf(box); x++) {
-      if (contrast(colourAt(pixels, x, y), background) <= FAINT) continue;
+      if (contrast(colourAt(pixels, x, y), background) <= tolerance) continue;
       if (x < left) left = x;
       if (x > right) right = x;
       if (y < top) top = y;

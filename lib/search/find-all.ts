@@ -1,126 +1,174 @@
 // findAll, with a model that gives one point at a time: each element is painted over once it has been found.
 import { show } from '../base/errors.js';
 import {
+  areaOf,
   between,
   bottomOf,
   centreOf,
   contains,
   grown,
-  moved,
+  intersection,
+  isInside,
   overlap,
-  pixelAt,
+  type Point,
   type Rectangle,
-  rightOf,
   type Size,
 } from '../base/geometry.js';
-import { cut, paint, wholeOf } from '../image/colours.js';
-import { type Element, elementAt } from '../image/element.js';
+import { inSlices } from '../base/slices.js';
+import { colourAround, paint } from '../image/colours.js';
 import { Frame } from '../image/frame.js';
 import type { Pixels } from '../image/pixels.js';
 import { cellsIn } from '../image/scaling.js';
 import type { LocateSettings } from '../options/locate.js';
 import type { Call } from './call.js';
 import { findIn } from './find.js';
-import type { Found as Location } from './location.js';
+import { passesAlone } from './isolation.js';
+import type { Found } from './location.js';
 import { Look } from './look.js';
+import { type Mark, marksAt } from './mark.js';
 import { sharesOrNot } from './presence.js';
 import { stripsOf } from './strips.js';
-import { windowOver } from './windows.js';
 
 /** A point of less confidence may be a blend of several, so what lies there is checked. */
-const SURE = 0.95;
-/** Pixels. */
-const EDGE = 5;
-/** Cells. A window is not split past this. */
-const SMALLEST_WINDOW = 12;
+const MIN_SURE_CONFIDENCE = 0.95;
+/** Pixels. Paint reaches this far past a mark, over a border and a blurred outline. */
+const PAINT_MARGIN = 3;
+/** Pixels. Where an element's size is unknown, a point this near to its mark is taken for the same element. */
+const MAX_REPEAT_DISTANCE = 48;
+/** A window of this many cells is not split further. */
+const MIN_WINDOW_CELLS = 12;
 /** Looks that may give nothing new, for each element that is asked for. */
-const MISSES_EACH = 3;
+const MAX_MISSES_PER_ELEMENT = 3;
 
-interface Found {
-  location: Location;
-  box: Rectangle;
+interface Element {
+  found: Found;
+  mark: Mark;
 }
 
+/** After 'repeat' more is painted than before. After 'miss' the same look would give the same point. */
+type Outcome = 'new' | 'repeat' | 'miss';
+
 /** Row by row, and from the left. Elements share a row if one's middle is within the other's height. */
-function inReadingOrder(found: Found[]): Location[] {
-  const rows: Found[][] = [];
-  for (const each of found.toSorted((a, b) => a.box.y - b.box.y)) {
+function inReadingOrder(elements: Element[]): Found[] {
+  const rows: Element[][] = [];
+  for (const element of elements.toSorted((a, b) => a.mark.box.y - b.mark.box.y)) {
     const row = rows.at(-1);
-    if (row && each.box.y + each.box.height / 2 < bottomOf((row[0] as Found).box)) row.push(each);
-    else rows.push([each]);
+    if (row && centreOf(element.mark.box).y < bottomOf((row[0] as Element).mark.box)) row.push(element);
+    else rows.push([element]);
   }
-  return rows.flatMap((row) => row.sort((a, b) => a.box.x - b.box.x)).map(({ location }) => location);
+  return rows.flatMap((row) => row.sort((a, b) => a.mark.box.x - b.mark.box.x)).map(({ found }) => found);
+}
+
+/** The model's box in whole pixels, if it gave one that has an area. */
+function modelMark({ corners }: Found, whole: Rectangle): Mark | undefined {
+  if (!corners) return undefined;
+  const xs = corners.map(({ x }) => Math.round(x));
+  const ys = corners.map(({ y }) => Math.round(y));
+  const box = intersection(between(Math.min(...xs), Math.min(...ys), Math.max(...xs), Math.max(...ys)), whole);
+  return areaOf(box) > 0 ? { box } : undefined;
+}
+
+/** A model's boxes of two neighbours may overlap a little, so a repeat shares a third of the smaller one. */
+function isSameElement(a: Mark, b: Mark): boolean {
+  if (a.isGuess && b.isGuess) return overlap(grown(a.box, MAX_REPEAT_DISTANCE), b.box);
+  return areaOf(intersection(a.box, b.box)) >= Math.min(areaOf(a.box), areaOf(b.box)) / 3;
 }
 
 class Sweep {
-  readonly found: Found[] = [];
-  /** A copy, from which each element goes once it is found. */
-  readonly #pixels: Pixels;
+  readonly elements: Element[] = [];
+  readonly #painted: Mark[] = [];
   #missesLeft: number;
 
+  /** `canvas` is a copy of the frame. Marks are measured on the frame itself, so that paint never splits an element. */
   constructor(
     private readonly call: Call,
+    private readonly canvas: Pixels,
     private readonly target: string,
     private readonly limit: number,
   ) {
-    this.#pixels = cut(call.frame.pixels, wholeOf(call.frame.pixels));
-    this.#missesLeft = MISSES_EACH * (limit + 1);
+    this.#missesLeft = MAX_MISSES_PER_ELEMENT * (limit + 1);
   }
 
-  /** Among twins a model may point between two, or take x from one and y from another. Tiles part them. */
-  async through(window: Rectangle, zoom: LocateSettings['zoom'], view?: Size): Promise<void> {
+  /** Where the model points between twins, the tiles of the window part them. */
+  async search(window: Rectangle, zoom: LocateSettings['zoom'], view?: Size): Promise<void> {
     const { call, target } = this;
-    while (this.found.length < this.limit) {
-      const frame = new Frame(this.#pixels, call.frame.ignored);
+    while (this.elements.length < this.limit) {
+      const frame = new Frame(this.canvas, call.frame.ignored);
       const look = await Look.at({ ...call, frame, settings: { ...call.settings, zoom } }, window, view);
-      const [location] = await findIn([look], [target]);
-      if (!location) return;
-      const isNew = await this.#take(location);
-      if (isNew) continue;
-      if (--this.#missesLeft < 0 || cellsIn(window, call.family.cell) <= SMALLEST_WINDOW) {
-        return call.warn(`The model still sees ${show(target)}, but points at none, so some may be missing.`);
-      }
-      if (isNew === false) continue;
-      for (const tile of look.tiles) if (this.#missesLeft >= 0) await this.through(tile.window, 0, tile.view);
+      const [found] = await findIn([look], [target]);
+      if (!found) return this.#warnIfIgnored(look);
+      const outcome = await this.#take(found);
+      if (outcome === 'new') continue;
+      this.#missesLeft--;
+      if (this.#missesLeft < 0 || cellsIn(window, call.family.cell) <= MIN_WINDOW_CELLS) return this.#warn();
+      if (outcome === 'repeat') continue;
+      for (const tile of look.tiles) if (this.#missesLeft >= 0) await this.search(tile.window, 0, tile.view);
       return;
     }
   }
 
-  /** Paints over what is at the point. False if that was the rest of one already found, and nothing if it is not one. */
-  async #take(location: Location): Promise<boolean | undefined> {
-    const element = elementAt(this.#pixels, location);
-    if (!element) return undefined;
-    const isRest = this.found.some(({ box }) => contains(element.box, box));
-    if (!isRest && location.confidence < SURE && !(await this.#passesAlone(element))) return undefined;
-    paint(this.#pixels, element.box, element.background);
-    // A point at its edge or just off it was drawn there by a twin.
-    const isOn = overlap(grown(element.box, -EDGE), pixelAt(location));
-    const point = isOn ? {} : centreOf(element.box);
-    if (!isRest) this.found.push({ location: { ...location, ...point }, box: element.box });
-    return !isRest;
+  async #take(found: Found): Promise<Outcome> {
+    const { frame } = this.call;
+    const mark = modelMark(found, frame.whole) ?? (await this.#markAt(found));
+    if (!mark) return 'miss';
+    const { box } = mark;
+    if (this.#painted.some((earlier) => contains(earlier.box, box))) return 'miss';
+    if (this.#painted.some((earlier) => isSameElement(earlier, mark))) {
+      await this.#paint(mark);
+      return 'repeat';
+    }
+    // A point at the edge of its mark or just off it was drawn there by a twin.
+    const isOnMark = found.corners !== undefined || isInside(found, grown(box, -PAINT_MARGIN));
+    const point = isOnMark ? found : centreOf(box);
+    if (frame.isIgnored(point)) return 'miss';
+    const alone = { box: intersection(grown(box, PAINT_MARGIN), frame.whole), background: this.#backgroundOf(mark) };
+    const isSure = found.confidence >= MIN_SURE_CONFIDENCE;
+    if (!(isSure && isOnMark) && !(await passesAlone(this.call, this.target, alone))) return 'miss';
+    await this.#paint(mark);
+    this.elements.push({ found: { ...found, x: point.x, y: point.y }, mark });
+    return 'new';
   }
 
-  /** Whether the model takes it for the target with nothing beside it. */
-  async #passesAlone({ box, background }: Element): Promise<boolean> {
-    const window = windowOver(this.call, box);
-    const [alone, inside] = [cut(this.#pixels, window), moved(box, { x: -window.x, y: -window.y })];
-    const [{ width, height }, right, bottom] = [window, rightOf(inside), bottomOf(inside)];
-    for (const rest of [
-      between(0, 0, width, inside.y),
-      between(0, bottom, width, height),
-      between(0, 0, inside.x, height),
-      between(right, 0, width, height),
-    ]) {
-      paint(alone, rest, background);
-    }
-    const look = await Look.glance({ ...this.call, frame: new Frame(alone) }, wholeOf(alone));
-    const [share = 1] = await sharesOrNot(look, [this.target]);
-    return share >= this.call.settings.threshold;
+  /**
+   * Pixels cannot tell a button with an icon and a label from a toolbar. The model can, since an emptied toolbar is
+   * not the target. That costs a look, so it is asked only where the smaller mark has not sufficed, or there is none.
+   */
+  async #markAt(point: Point): Promise<Mark | undefined> {
+    const { mark, container } = await marksAt(this.call.frame.pixels, point);
+    if (!container) return mark;
+    const { box, colour, holes } = container;
+    if (mark && !this.#painted.some((earlier) => overlap(earlier.box, box))) return mark;
+    const emptied = { box, background: this.#backgroundOf(container), erased: holes && { box: holes, colour } };
+    return (await passesAlone(this.call, this.target, emptied)) ? { box, colour } : mark;
+  }
+
+  #backgroundOf({ box, colour }: Mark): number {
+    return colourAround(this.call.frame.pixels, grown(box, PAINT_MARGIN), colour);
+  }
+
+  async #paint(mark: Mark): Promise<void> {
+    const box = grown(mark.box, PAINT_MARGIN);
+    const background = this.#backgroundOf(mark);
+    await inSlices(box.height, (row) => paint(this.canvas, { ...box, y: box.y + row, height: 1 }, background));
+    this.#painted.push(mark);
+    if (mark.isGuess) this.call.warn(`One of ${show(this.target)} has no clear outline, so the count may be wrong.`);
+  }
+
+  /** A point on what is ignored comes back as no point, though the model may see more. */
+  async #warnIfIgnored(look: Look): Promise<void> {
+    if (!this.call.frame.ignored.some((box) => overlap(box, look.window))) return;
+    const [share = 0] = await sharesOrNot(look, [this.target]);
+    if (share >= this.call.settings.threshold) this.#warn();
+  }
+
+  #warn(): void {
+    this.call.warn(`The model still sees ${show(this.target)}, but points at none, so some may be missing.`);
   }
 }
 
-export async function findAll(call: Call, target: string, limit: number): Promise<Location[]> {
-  const sweep = new Sweep(call, target, limit);
-  for (const strip of stripsOf(call)) await sweep.through(strip, call.settings.zoom);
-  return inReadingOrder(sweep.found);
+export async function findAll(call: Call, target: string, limit: number): Promise<Found[]> {
+  const copy = await call.frame.without([]);
+  const sweep = new Sweep(call, copy.pixels, target, limit);
+  for (const strip of stripsOf(call)) await sweep.search(strip, call.settings.zoom);
+  return inReadingOrder(sweep.elements);
 }

@@ -3,7 +3,7 @@ import { Conversation } from '../engine/conversation.js';
 import type { YesOrNo } from '../engine/engine.js';
 import { type Answer, defaultSampler, type Query } from '../guidance/algorithm.js';
 import { inDoubt } from '../guidance/doubt.js';
-import { cellsIn, isOverBudget, viewOf } from '../image/scaling.js';
+import { cellsIn, isOverBudget } from '../image/scaling.js';
 import type { View } from '../image/view.js';
 import type { Guidance, LocateSettings } from '../options/locate.js';
 import type { Call } from './call.js';
@@ -73,9 +73,9 @@ export class Look {
     return Look.sized({ ...call, area: window }, window, view, 0);
   }
 
-  /** At a small window, which is not enlarged, so that it costs only what it holds. */
-  static glance(call: Call, window: Rectangle): Promise<Look> {
-    return Look.sized(call, window, viewOf(window, call.family.cell, call.profile.maxImageTokens), Infinity);
+  /** At a picture that was made up in the place of `window`. No closer look follows, since the frame lacks it. */
+  static atView(call: Call, window: Rectangle, view: View): Look {
+    return new Look(call, window, view, Infinity);
   }
 
   /** A closer look around `point`. Its window may leave a strip or a tile, but not the region. */

@@ -41,14 +41,34 @@ export async function sharesIn(
   });
 }
 
-/** A long image is asked a strip at a time, and the likeliest yes counts. */
+/**
+ * The share of yes for a long image, from those of its strips. Most strips lack what the question is about, and answer
+ * as a blank one would. So the strip decides that departs furthest from that answer: the likeliest yes to "Is it
+ * there?", and the likeliest no to "Is it missing?".
+ */
+async function shareOfStrips({ call, window, view }: Look, question: string, shares: number[]): Promise<number> {
+  const lowest = Math.min(...shares);
+  const highest = Math.max(...shares);
+  const isSplitAt = (share: number): boolean => lowest < share && highest >= share;
+  // Strips that agree need no blank one, and the least sure of them speaks for all.
+  if (!isSplitAt(0.5) && !isSplitAt(call.settings.threshold)) return highest < 0.5 ? highest : lowest;
+  const blank = { ...view, rgb: new Uint8Array(view.rgb.length).fill(255), key: `${view.width}x${view.height} blank` };
+  const [ofBlank] = await sharesOrNot(Look.atView(call, window, blank), [question]);
+  if (ofBlank !== undefined) return ofBlank < 0.5 ? highest : lowest;
+  call.warn(`The strips of this long image disagree about ${show(question)}, so the likeliest yes counts.`);
+  return highest;
+}
+
 export async function ask(call: Call, question: string): Promise<Reply> {
   const { profile, settings } = call;
   const prompt = { ...profile.prompt, question: settings.prompt.question ?? profile.ask };
   const asking = { ...call, profile: { ...profile, prompt, refusal: null, dropFullStop: false } };
-  let probability = 0;
+  const shares: number[] = [];
+  let look: Look | undefined;
   for (const strip of stripsOf(call)) {
-    probability = Math.max(probability, ...(await sharesIn(await Look.at(asking, strip), [question], show)));
+    look = await Look.at(asking, strip);
+    shares.push(...(await sharesIn(look, [question], show)));
   }
+  const probability = await shareOfStrips(look as Look, question, shares);
   return { yes: probability >= settings.threshold, probability };
 }

@@ -1,9 +1,5 @@
 // The windows of further passes, in whole pixels of the image.
-import { centreOf, type Point, type Rectangle, type Size } from '../base/geometry.js';
-import type { Call } from './call.js';
-
-/** Cells: around what a glance is at, and the least that it shows. */
-const [MARGIN, LEAST] = [1, { width: 7, height: 4 }];
+import type { Point, Rectangle, Size } from '../base/geometry.js';
 
 /** Of `size`, or as much of it as fits, centred on `point` and slid inside `area`. */
 export function windowAt(point: Point, size: Size, area: Rectangle): Rectangle {
@@ -23,11 +19,4 @@ export function cornerWindows(area: Rectangle, { width, height }: Size): Rectang
   return [area.y, area.y + area.height - height].flatMap((y) =>
     [area.x, area.x + area.width - width].map((x) => ({ x, y, width, height })),
   );
-}
-
-/** For a glance at `box`: whole cells, so that it is not scaled. */
-export function windowOver({ family: { cell }, frame }: Call, box: Rectangle): Rectangle {
-  const side = (name: 'width' | 'height'): number =>
-    cell * Math.max(LEAST[name], Math.ceil(box[name] / cell) + 2 * MARGIN);
-  return windowAt(centreOf(box), { width: side('width'), height: side('height') }, frame.whole);
 }

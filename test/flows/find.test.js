@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { Engine } from '../../dist/engine/engine.js';
 import { fixture, readJson, scratch, TINY_MODEL, TINY_PROJECTOR } from '../support/files.js';
 import { smallQwen } from '../support/gguf.js';
 import { boxOf, page, solid } from '../support/pages.js';
@@ -207,6 +208,56 @@ describe('a very long image', () => {
     );
     assert.deepEqual(passes[0].window, { x: 0, y: 0, width: 560, height: 4200 });
     assert.match(warnings.join(), /560x4200 is squashed/);
+  });
+});
+
+describe('ask, on a long image', () => {
+  const warnings = [];
+  const tiny = useTiny({ maxImageTokens: 64, onWarning: (message) => warnings.push(message) });
+  const realAsk = Engine.prototype.ask;
+  const withButton = page(400, 2100, [RED, 100, 1500]);
+  const withoutButton = page(400, 2100, [GREEN, 100, 1500]);
+  afterEach(() => {
+    Engine.prototype.ask = realAsk;
+  });
+
+  /** The tiny model says only whether a colour is there. `reword` makes another reply of that. */
+  function replyWith(reword) {
+    Engine.prototype.ask = async function (...args) {
+      const replies = await realAsk.apply(this, args);
+      return replies.map(({ yes, no }) => reword(yes > no));
+    };
+  }
+
+  for (const [question, ifShown, ifNot] of [
+    ['Is the button there?', 0.95, 0.2],
+    ['Is the button missing?', 0.05, 0.8],
+  ]) {
+    for (const threshold of [0.1, 0.5, 0.9]) {
+      it(`answers "${question}" as one view would, at a threshold of ${threshold}`, async () => {
+        replyWith((isShown) => (isShown ? { yes: ifShown, no: 1 - ifShown } : { yes: ifNot, no: 1 - ifNot }));
+        for (const [image, probability] of [
+          [withButton, ifShown],
+          [withoutButton, ifNot],
+        ]) {
+          const reply = await tiny().ask(image, 'the red button', { threshold });
+          assert.deepEqual(reply, { yes: probability >= threshold, probability });
+        }
+      });
+    }
+  }
+
+  it('warns, and takes the likeliest yes, if the model is undecided about a blank strip', async () => {
+    const windows = new Map();
+    let isBlank = false;
+    // The blank strip is shown in the place of a strip that has been asked already.
+    const onProgress = ({ pass, window }) => {
+      isBlank = (windows.get(window.y) ?? pass) !== pass;
+      if (!isBlank) windows.set(window.y, pass);
+    };
+    replyWith((isShown) => (isBlank ? { yes: 0.1, no: 0.1 } : { yes: Number(isShown), no: Number(!isShown) }));
+    assert.deepEqual(await tiny().ask(withButton, 'the red button', { onProgress }), { yes: true, probability: 1 });
+    assert.match(warnings.join(), /strips of this long image disagree/);
   });
 });
 
