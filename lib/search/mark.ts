@@ -15,6 +15,7 @@ import {
 import { colourAt, contrast, inkIn, pointsIn, wholeOf } from '../image/colours.js';
 import { type Fill, floodFill } from '../image/flood-fill.js';
 import type { Pixels } from '../image/pixels.js';
+import { windowAt } from './windows.js';
 
 /** Of 255 in a channel. JPEG noise and faint textures stay within it. */
 const TOLERANCE = 40;
@@ -29,7 +30,9 @@ const MAX_ICON_ASPECT = 1.3;
 const MAX_WORD_ASPECT = 6;
 /** Of the height of a row of icons, that one of them has. */
 const MIN_ICON_SHARE = 0.8;
-/** The rest are in pixels. A fill that reaches this far from the point is the page. */
+
+// The rest are in pixels.
+/** A fill that reaches this far from the point is the page. */
 const MAX_FILL_REACH = { x: 960, y: 160 };
 /** Ink that reaches this far up or down is a picture or a texture, and no line of text. */
 const MAX_INK_REACH = { x: 240, y: 48 };
@@ -37,7 +40,9 @@ const MAX_INK_REACH = { x: 240, y: 48 };
 const MIN_FILL_SIDE = 10;
 /** A point may miss its element by this much. */
 const MAX_MISS = 8;
+const MAX_BORDER = 4;
 const MAX_LETTER_GAP = 3;
+const MAX_LETTER_HEIGHT = 32;
 const MIN_ICON_SIDE = 14;
 const MIN_TRAY_HEIGHT = 18;
 /** How far the mark reaches where the pixels show no end to the element. */
@@ -58,6 +63,12 @@ export interface Marks {
   container?: Fill;
 }
 
+/** A fill that something may lie on. */
+interface Ground extends Fill {
+  /** It is compact and ends within reach, so it is not the page. */
+  ends: boolean;
+}
+
 function around(pixels: Pixels, point: Point, across: number, down = across): Rectangle {
   return intersection(grown(pixelAt(point), across, down), wholeOf(pixels));
 }
@@ -74,12 +85,8 @@ function nearestFirst(box: Rectangle, point: Point): Point[] {
   return pointsIn(box).sort((a, b) => distance(a, point) - distance(b, point));
 }
 
-/** Gives the nearest fill that is no part of a letter, and whether it ends within reach. */
-async function fillAt(
-  pixels: Pixels,
-  point: Point,
-  tolerance: number,
-): Promise<(Fill & { ends: boolean }) | undefined> {
+/** Gives the nearest fill that is no part of a letter. */
+async function fillAt(pixels: Pixels, point: Point, tolerance: number): Promise<Ground | undefined> {
   const reach = grown(pixelAt(point), MAX_FILL_REACH.x, MAX_FILL_REACH.y);
   const room = intersection(reach, wholeOf(pixels));
   // Every other pixel each way is seed enough, since a fill is wider than that.
@@ -95,7 +102,7 @@ async function fillAt(
 }
 
 /** Gives the mark of the icon, the line of text or the control that has the pixel `seed`, on the colour `ground`. */
-async function inkAt(pixels: Pixels, seed: Point, ground: Fill, tolerance: number, within: Rectangle): Promise<Mark> {
+async function inkAt(pixels: Pixels, seed: Point, ground: Fill, tolerance: number, within: Rectangle): Promise<Marks> {
   const room = intersection(within, grown(pixelAt(seed), MAX_INK_REACH.x, MAX_INK_REACH.y));
   const spread = async (from: Rectangle, gap: number): Promise<Rectangle> => {
     for (let box = from; ; ) {
@@ -110,26 +117,30 @@ async function inkAt(pixels: Pixels, seed: Point, ground: Fill, tolerance: numbe
   const blob = await spread(pixelAt(seed), 0);
   // A point that just misses a button means that button, however near the next one lies.
   if (Math.min(blob.width, blob.height) >= MIN_FILL_SIDE) {
-    const fill = await fillAt(pixels, centreOf(blob), tolerance);
-    if (fill?.ends && !contains(fill.box, ground.box) && areaOf(intersection(fill.box, blob)) > areaOf(blob) / 2) {
-      return { box: fill.box, colour: fill.colour };
+    const inside = windowAt(seed, { width: 1, height: 1 }, grown(blob, -MAX_BORDER));
+    const fill = await fillAt(pixels, inside, tolerance);
+    const isBlob = fill?.ends && areaOf(intersection(fill.box, blob)) > areaOf(blob) / 2;
+    // It may be a toolbar, so what lies on it is measured in turn. The fills shrink, which ends the recursion.
+    if (isBlob && areaOf(fill.box) < areaOf(ground.box)) {
+      return marksOn(pixels, fill, pixelAt(centreOf(blob)), tolerance);
     }
   }
+  const fixed = { mark: fixedMarkAt(pixels, seed) };
+  // This is the outline of a card, or a picture.
+  if (blob.height > MAX_LETTER_HEIGHT && !isSquare(blob)) return fixed;
   const word = await spread(blob, MAX_LETTER_GAP);
   // Icons may lie as close together as letters, but few letters are square and as high as their word.
-  if (isSquare(blob) && blob.height >= MIN_ICON_SHARE * word.height && !isEndless(blob)) return { box: blob };
+  if (isSquare(blob) && blob.height >= MIN_ICON_SHARE * word.height && !isEndless(blob)) return { mark: { box: blob } };
   // What is this high and this long with no space in it is a tray of icons rather than a word.
-  if (word.height >= MIN_TRAY_HEIGHT && word.width > MAX_WORD_ASPECT * word.height) return fixedMarkAt(pixels, seed);
+  if (word.height >= MIN_TRAY_HEIGHT && word.width > MAX_WORD_ASPECT * word.height) return fixed;
   // An icon may be in several pieces, and lie no further from the next than words do.
   const isIcon = word.height > MIN_FILL_SIDE && word.width <= MAX_ICON_ASPECT * word.height;
   const line = isIcon ? word : await spread(word, Math.ceil(MAX_SPACE_SHARE * word.height));
   const box = [line, word].find((each) => !isEndless(each));
-  return box ? { box } : fixedMarkAt(pixels, seed);
+  return box ? { mark: { box } } : fixed;
 }
 
-async function marksWithin(pixels: Pixels, point: Point, tolerance: number): Promise<Marks> {
-  const fill = await fillAt(pixels, point, tolerance);
-  if (!fill) return { mark: fixedMarkAt(pixels, point) };
+async function marksOn(pixels: Pixels, fill: Ground, point: Point, tolerance: number): Promise<Marks> {
   const whole = { mark: { box: fill.box, colour: fill.colour } };
   const content = fill.ends ? fill.holes : wholeOf(pixels);
   if (!content) return whole;
@@ -140,9 +151,15 @@ async function marksWithin(pixels: Pixels, point: Point, tolerance: number): Pro
   const seed = nearestInk(MAX_MISS, MAX_MISS) ?? nearestInk(MAX_INK_REACH.x, 1);
   if (!seed) return fill.ends ? { container: fill } : {};
   const ink = await inkAt(pixels, seed, fill, tolerance, content);
-  if (!fill.ends) return { mark: ink };
-  const isOnlyLabel = ink.colour === undefined && contains(grown(ink.box, MAX_LETTER_GAP), content);
-  return isOnlyLabel ? whole : { mark: ink, container: fill };
+  if (!fill.ends) return ink;
+  const { mark } = ink;
+  const isOnlyLabel = mark && mark.colour === undefined && contains(grown(mark.box, MAX_LETTER_GAP), content);
+  return isOnlyLabel ? whole : { container: fill, ...ink };
+}
+
+async function marksWithin(pixels: Pixels, point: Point, tolerance: number): Promise<Marks> {
+  const fill = await fillAt(pixels, point, tolerance);
+  return fill ? marksOn(pixels, fill, point, tolerance) : { mark: fixedMarkAt(pixels, point) };
 }
 
 export async function marksAt(pixels: Pixels, { x, y }: Point): Promise<Marks> {

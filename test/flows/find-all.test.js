@@ -162,6 +162,12 @@ describe("findAll's mark", () => {
     ['a link', [link, [link[0], 100, 120], [link[0], 230, 100]], { x: 150, y: 107 }, link],
     ['one row of a menu, from its empty part', [panel, ...menu], { x: 200, y: 74 }, menu[1]],
     ['one of several icons 3 px apart', [panel, ...tray], { x: 73, y: 50 }, tray[1]],
+    [
+      'one icon of a toolbar that the point just misses',
+      [[solid(92, 32, GREY), 27, 34], ...tray],
+      { x: 73, y: 30 },
+      tray[1],
+    ],
     ['a pale field', [field], { x: 190, y: 118 }, field],
     ['a button at twice the scale', [large, [large[0], 100, 156]], { x: 420, y: 100 }, large],
   ]) {

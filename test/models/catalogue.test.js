@@ -116,7 +116,8 @@ describe("in Qwen's vocabulary", () => {
     it(`${name} is fed Transformers' tokens, and its reply means what it does in ${source}`, async () => {
       const { x, y } = await written(profile, template && templateOf(template), reply, TOKENS.profiles[series]);
       const [across, down] = parse(reply);
-      assert.deepEqual([x, y], [Math.round(across * WIDTH), Math.round(down * HEIGHT)]);
+      // A search gives its point unrounded.
+      assert.ok(Math.hypot(x - across * WIDTH, y - down * HEIGHT) < 1e-9, `${x}, ${y}`);
     });
   }
 
