@@ -23,6 +23,7 @@ async function confirm(lead: Lead): Promise<Found | null> {
   const first = await follow(lead, threshold);
   const { found, look } = first;
   if (!isLost(first)) return found;
+  if (look.call.settings.zoom === 0) return null;
   const distanceTo = ({ window }: Tile): number => distance(centreOf(window), found);
   for (const next of look.tiles.toSorted((a, b) => distanceTo(a) - distanceTo(b))) {
     const tile = await look.atTile(next);
