@@ -32,7 +32,10 @@ async function withSharp(name: string, bytes: Uint8Array): Promise<Pixels> {
   try {
     const image = sharp(bytes, { autoOrient: true, failOn: 'error', limitInputPixels: false });
     checkSize(name, await image.metadata());
-    const { data, info } = await image.flatten({ background: 'white' }).toColourspace('srgb').raw().toUint8Array();
+    const flat = image.flatten({ background: 'white' }).toColourspace('srgb').raw();
+    // sharp's toUint8Array would copy the pixels on the main thread.
+    const { data: buffer, info } = await flat.toBuffer({ resolveWithObject: true });
+    const data = new Uint8Array(buffer.buffer, buffer.byteOffset, buffer.length);
     return { data, width: info.width, height: info.height, stride: 3 * info.width };
   } catch (error) {
     if (error instanceof VpsgError) throw error;
