@@ -72,7 +72,7 @@ describe('results from before the rule for closer looks changed', () => {
   });
 
   for (const [model, reason] of [
-    ['GUI-Owl', /other settings: profile is .*tools/],
+    ['GUI-Owl', /other settings: profile differs in tools\. /],
     ['Qwen3.5', /other settings: prompt is /],
   ]) {
     it(`are not mixed with ${model}'s new prompt, even in one pass`, async () => {
