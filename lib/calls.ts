@@ -118,6 +118,8 @@ export class Calls {
     const deadline = new Deadline(settings.timeout, [this.#closing.signal, settings.signal]);
     const warn = onceEach(this.model.settings.onWarning);
     let stopwatch = new Stopwatch();
+    // A page that loads or scrolls is blank for a moment, so only the last capture is warned of.
+    let warnings: string[] = [];
     // The locator is free for other calls between a wait's looks.
     const withModel: WaitRequest['withModel'] = (placed, work) =>
       this.#queue.run((signal) => {
@@ -135,11 +137,15 @@ export class Calls {
         capture: async () => {
           const image = await capture();
           if (image === undefined || image === null) throw wrongType("capture's result", 'an image', image);
-          return this.#place(takeImage(image), settings, warn);
+          const own: string[] = [];
+          const placed = await this.#place(takeImage(image), settings, (message) => own.push(message));
+          warnings = own;
+          return placed;
         },
         withModel: this.model.settings.model === undefined || settings.replayMode === 'only' ? undefined : withModel,
       };
       const outcome = await new Wait(request).outcome();
+      for (const warning of warnings) warn(warning);
       const { state, found, last } = outcome;
       if (state !== until || !last) throw waitFailure(outcome, request);
       this.#remember(target, { frame: last.frame, found });

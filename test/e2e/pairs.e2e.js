@@ -94,16 +94,10 @@ describe('pairs of pages from a browser, before and after a change', () => {
     const options = { ...pointingAt(pair), replay: join(scratch(), 'flow') };
     assertInside(await tiny().find(before.picture, target, { ...pointingAt(pair), ignore: [] }), before.box);
 
-    // A model that says yes to anything goes on to point at something else, in another part of the picture.
-    const recorded = await tiny().find(before.picture, target, options);
-    const replayed = await tiny().find(after.picture, target, { ...options, replayMode: 'only' });
-    const awaited = await tiny().waitFor(() => after.picture, target, pointingAt(pair));
-    const [mask] = pair.ignore;
-    const isMasked = ({ x, y }) => x >= mask.x && x < mask.x + mask.width && y >= mask.y && y < mask.y + mask.height;
-    assert.deepEqual(
-      [recorded, replayed, awaited].filter((point) => point && isMasked(point)),
-      [],
-    );
+    assert.equal(await tiny().find(before.picture, target, options), null);
+    assert.equal(await tiny().find(after.picture, target, { ...options, replayMode: 'only' }), null);
+    const awaited = tiny().waitFor(() => after.picture, target, { ...pointingAt(pair), timeout: 0 });
+    await assert.rejects(awaited, { code: 'TIMEOUT', state: 'absent' });
   });
 
   describe('in waitFor', () => {

@@ -285,6 +285,16 @@ describe('waitFor, while the target is absent', () => {
     assert.ok(time.now < 13_000, `${time.now}`);
   });
 
+  it('warns of a blank capture only if the wait ends on it', async () => {
+    const warnings = [];
+    await withTiny({ onWarning: (message) => warnings.push(message) }, async (locator) => {
+      await locator.waitFor(time.paced(film([screen(), screen(HERE)])), TARGET, QUICK);
+      assert.deepEqual(warnings, []);
+      await assert.rejects(locator.waitFor(screen, TARGET, { timeout: 0 }), { state: 'absent' });
+      assert.match(warnings.join(), /is blank/);
+    });
+  });
+
   it('takes no look for a caret', async () => {
     const capture = (ms) => screen(...(ms % 1000 < 500 ? [] : [[solid(1, 18, [0, 0, 0]), 200, 100]]));
     assert.equal((await looksUntil(10_000, capture)).length, 1);
