@@ -10,7 +10,7 @@ import { type Miss, Replay } from './flows/replay/replay.js';
 import { Wait, type WaitRequest } from './flows/wait.js';
 import { frameOf, type PlacedFrame } from './image/frame.js';
 import { type Taken, takeImage } from './image/input.js';
-import type { Units } from './image/units.js';
+import type { Screenshot, Units } from './image/units.js';
 import { warningsAbout } from './image/warnings.js';
 import { type CallProgress, type CallSettings, withGuidance } from './options/locate.js';
 import { Queue } from './queue.js';
@@ -137,10 +137,9 @@ export class Calls {
         capture: async () => {
           const image = await capture();
           if (image === undefined || image === null) throw wrongType("capture's result", 'an image', image);
-          const own: string[] = [];
-          const placed = await this.#place(takeImage(image), settings, (message) => own.push(message));
-          warnings = own;
-          return placed;
+          const screenshot = await takeImage(image)();
+          warnings = this.#warningsAbout(screenshot);
+          return frameOf(screenshot, settings);
         },
         withModel: this.model.settings.model === undefined || settings.replayMode === 'only' ? undefined : withModel,
       };
@@ -173,7 +172,9 @@ export class Calls {
     let placed: PlacedFrame | undefined;
     const start = async (signal: AbortSignal): Promise<T> => {
       const stopwatch = new Stopwatch();
-      placed = await this.#place(take, settings, warn);
+      const screenshot = await take();
+      for (const warning of this.#warningsAbout(screenshot)) warn(warning);
+      placed = await frameOf(screenshot, settings);
       signal.throwIfAborted();
       return work({ settings, signal, placed, stopwatch, warn });
     };
@@ -186,10 +187,9 @@ export class Calls {
     }
   }
 
-  async #place(take: Taken, settings: CallSettings, warn: Turn['warn']): Promise<PlacedFrame> {
-    const screenshot = await take();
-    if (this.model.settings.onWarning) for (const warning of warningsAbout(screenshot)) warn(warning);
-    return frameOf(screenshot, settings);
+  /** Telling whether an image is blank may read all of it, which is wasted if nobody listens. */
+  #warningsAbout(screenshot: Screenshot): string[] {
+    return this.model.settings.onWarning ? warningsAbout(screenshot) : [];
   }
 
   /** `miss` tells why the replay folder did not answer. */

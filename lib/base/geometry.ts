@@ -14,7 +14,6 @@ export const rightOf = ({ x, width }: Rectangle): number => x + width;
 export const bottomOf = ({ y, height }: Rectangle): number => y + height;
 export const areaOf = ({ width, height }: Size): number => width * height;
 export const distance = (a: Point, b: Point): number => Math.hypot(a.x - b.x, a.y - b.y);
-export const offsetOf = (from: Point, to: Point): Point => ({ x: to.x - from.x, y: to.y - from.y });
 export const centreOf = ({ x, y, width, height }: Rectangle): Point => ({ x: x + width / 2, y: y + height / 2 });
 
 /** It has no area if the edges cross. */
@@ -43,6 +42,12 @@ export function contains(outer: Rectangle, inner: Rectangle): boolean {
 /** A rectangle holds its top and left edges, but not the other two. */
 export function isInside({ x, y }: Point, box: Rectangle): boolean {
   return x >= box.x && x < rightOf(box) && y >= box.y && y < bottomOf(box);
+}
+
+/** The point of `box` that is nearest to `point`. Past a far edge, that is its last pixel. */
+export function nearestIn(box: Rectangle, { x, y }: Point): Point {
+  const { max, min } = Math;
+  return { x: min(max(x, box.x), rightOf(box) - 1), y: min(max(y, box.y), bottomOf(box) - 1) };
 }
 
 export function grown({ x, y, width, height }: Rectangle, across: number, down = across): Rectangle {

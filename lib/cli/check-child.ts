@@ -1,10 +1,10 @@
 // The process in which `vpsg check` runs native code. It takes one request from check-parent.ts.
 import { binding } from '../addon/binding.js';
 import { hostInProcess } from '../addon/host.js';
+import { groupBy } from '../base/group-by.js';
 import { Runtime } from '../engine/runtime.js';
 import { observe, type TaskTime, tasksFor } from '../eval/checkup.js';
 import { diagnosisOf, type Observation } from '../eval/diagnosis.js';
-import { groupBy } from '../eval/statistics.js';
 import { ownProfile } from '../models/choice.js';
 import { filesOf } from '../models/files.js';
 import { readGguf } from '../models/gguf.js';

@@ -1,7 +1,8 @@
 // The paper's Tables 1, 2, 3 and 6.
 
+import { groupBy } from '../base/group-by.js';
 import type { Result } from './results.js';
-import { byName, groupBy, pairedInterval, percentile } from './statistics.js';
+import { byName, pairedInterval, percentile } from './statistics.js';
 import type { Table } from './table.js';
 
 interface Score {

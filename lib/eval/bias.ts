@@ -1,7 +1,8 @@
 // The paper's section 3.2: Figure 3, and Tables 4 and 7.
 import type { Size } from '../base/geometry.js';
+import { groupBy } from '../base/group-by.js';
 import type { Prediction, Result } from './results.js';
-import { groupBy, pairwise, uniformDistance } from './statistics.js';
+import { pairwise, uniformDistance } from './statistics.js';
 import type { Table } from './table.js';
 
 const TOP = 10;

@@ -1,6 +1,7 @@
 // Takes a model through the pages that ship in the package, in one pass, and notes what it wrote and how long it took.
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { groupBy } from '../base/group-by.js';
 import { Stopwatch, type Timings } from '../base/stopwatch.js';
 import type { Runtime } from '../engine/runtime.js';
 import type { Answer } from '../guidance/algorithm.js';
@@ -13,7 +14,6 @@ import { shareOfYes } from '../search/presence.js';
 import { readCases } from './annotations.js';
 import type { Observation } from './diagnosis.js';
 import { outlineOf, type Shape } from './shapes.js';
-import { groupBy } from './statistics.js';
 
 const PAGES = fileURLToPath(new URL('../../deps/pages', import.meta.url));
 /** Of each type of target that is there. The first page then gives four for a real model, so one may be missed. */

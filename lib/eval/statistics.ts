@@ -1,4 +1,5 @@
 import type { Point, Size } from '../base/geometry.js';
+import { groupBy } from '../base/group-by.js';
 
 const Z_95 = 1.959964;
 /** Different points, past which visiting every pair is the slower way. */
@@ -66,15 +67,6 @@ export function pairedInterval(fixed: number, broken: number, cases: number): [n
 /** By nearest rank. */
 export function percentile(values: number[], share: number): number | undefined {
   return values.toSorted((a, b) => a - b)[Math.max(0, Math.ceil(share * values.length) - 1)];
-}
-
-export function groupBy<T, Key>(items: T[], keyOf: (item: T) => Key): Map<Key, T[]> {
-  const groups = new Map<Key, T[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
-  return groups;
 }
 
 /** As people sort: case 2 comes before case 10. */

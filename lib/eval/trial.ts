@@ -78,12 +78,13 @@ export class Trial {
     }
     const size = { width, height };
     const outline = outlineOf(shape, size);
-    for (const warning of warningsAbout(screenshotOf(frame.pixels))) this.runtime.settings.onWarning?.(warning);
+    const screenshot = screenshotOf(frame.pixels);
+    for (const warning of warningsAbout(screenshot)) this.runtime.settings.onWarning?.(warning);
 
     const settings = { ...this.options, zoom: this.design.zoom };
     const work = (call: Call): ReturnType<typeof compare> => compare(call, instruction, this.design);
     const { locations, ...predictions } = await runCall(this.runtime, frame, settings, work);
-    const units = new Units(screenshotOf(frame.pixels));
+    const units = new Units(screenshot);
     const outcomes = locations.map((found) => {
       const point = found && units.pointOf(found);
       return { point, hit: isHit(point, shape.kind, outline), confidence: found?.confidence };

@@ -6,6 +6,7 @@ import {
   centreOf,
   grown,
   isInside,
+  nearestIn,
   type Point,
   pixelAt,
   type Rectangle,
@@ -60,14 +61,10 @@ export function isCaret(before: Frame, after: Frame, box: Rectangle): boolean {
 }
 
 /** Whether one colour runs from `point` to the edge of `box`, as it does to the edge of a plain button that slides. */
-function isOnOneSurface({ pixels }: Frame, point: Point, box: Rectangle): boolean {
-  const around = grown(box, 1);
-  const nearest = {
-    x: Math.min(Math.max(point.x, around.x), rightOf(around) - 1),
-    y: Math.min(Math.max(point.y, around.y), bottomOf(around) - 1),
-  };
-  const inFrame = { x: Math.min(point.x, pixels.width - 1), y: Math.min(point.y, pixels.height - 1) };
-  return isOneColour(pixels, union(pixelAt(inFrame), pixelAt(nearest)));
+function isOnOneSurface({ pixels, whole }: Frame, point: Point, box: Rectangle): boolean {
+  const start = pixelAt(nearestIn(whole, point));
+  const end = pixelAt(nearestIn(grown(box, 1), point));
+  return isOneColour(pixels, union(start, end));
 }
 
 /** Counts the places where the colour changes along a row. A blurred edge counts once. */

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { isInside, type Point, type Rectangle, type Size } from '../base/geometry.js';
+import { isInside, nearestIn, type Point, type Rectangle, type Size } from '../base/geometry.js';
 import { inSlices } from '../base/slices.js';
 import { paint, wholeOf } from './colours.js';
 import { type Pixels, rowOf } from './pixels.js';
@@ -24,9 +24,8 @@ export class Frame {
   }
 
   /** A point on the far edge of the frame counts as its last pixel. */
-  isIgnored({ x, y }: Point): boolean {
-    const { width, height } = this.whole;
-    const pixel = { x: Math.min(x, width - 1), y: Math.min(y, height - 1) };
+  isIgnored(point: Point): boolean {
+    const pixel = nearestIn(this.whole, point);
     return this.ignored.some((box) => isInside(pixel, box));
   }
 

@@ -6,6 +6,7 @@ import {
   bottomOf,
   intersection,
   isInside,
+  moved,
   type Point,
   type Rectangle,
   rightOf,
@@ -66,7 +67,7 @@ export class Units {
     this.ignored = this.ignore
       .map((box) => intersection(roundedOutwards(this.inScreenshot(box)), this.crop))
       .filter((box) => areaOf(box) > 0)
-      .map((box) => ({ ...box, x: box.x - x, y: box.y - y }));
+      .map((box) => moved(box, { x: -x, y: -y }));
   }
 
   /** This is the only rounding that a point gets. */

@@ -5,6 +5,7 @@ import type { Call } from './call.js';
 import { findIn } from './find.js';
 import type { Found } from './location.js';
 import { Look } from './look.js';
+import { closerBudgetOf } from './magnification.js';
 import { sharesOrNot } from './presence.js';
 import { windowAt } from './windows.js';
 
@@ -15,15 +16,12 @@ const MAX_CROPS_FOR_CHANGES = 8;
 /** Of a crop's side, that it shares with the next, so that a small target lies uncut in one of them. */
 const OVERLAP = 0.2;
 
-function budgetOf({ profile }: Call): number {
-  return profile.zoomImageTokens ?? profile.maxImageTokens;
-}
-
 /** As much of a screen's shape as the budget of a closer look shows unscaled. */
 function cropSize(call: Call): Size {
   const { cell } = call.family;
-  const rows = Math.max(1, Math.floor(Math.sqrt((budgetOf(call) * 9) / 16)));
-  return { width: cell * Math.floor(budgetOf(call) / rows), height: cell * rows };
+  const budget = closerBudgetOf(call.profile);
+  const rows = Math.max(1, Math.floor(Math.sqrt((budget * 9) / 16)));
+  return { width: cell * Math.floor(budget / rows), height: cell * rows };
 }
 
 function* piecesOf(box: Rectangle, size: Size): Generator<Rectangle> {
@@ -53,14 +51,15 @@ function cropsOver(call: Call, boxes: readonly Rectangle[], maxCount: number): R
 function lookAt(call: Call, crop: Rectangle): Promise<Look> {
   const size = cropSize(call);
   const isFull = crop.width === size.width && crop.height === size.height;
-  const view = isFull ? size : viewOf(crop, call.family.cell, budgetOf(call), budgetOf(call));
+  const budget = closerBudgetOf(call.profile);
+  const view = isFull ? size : viewOf(crop, call.family.cell, budget, budget);
   return Look.at({ ...call, settings: { ...call.settings, zoom: 0 } }, crop, view);
 }
 
 /** Whether `boxes` are worth a look at the whole frame. They are if crops would be no cheaper than that look. */
 export async function mayShow(call: Call, target: string, boxes: readonly Rectangle[]): Promise<boolean> {
   const crops = cropsOver(call, boxes, MAX_CROPS_FOR_WHOLE);
-  if (!crops || isHardlyShrunk(call.frame.whole, call.family.cell, budgetOf(call))) return true;
+  if (!crops || isHardlyShrunk(call.frame.whole, call.family.cell, closerBudgetOf(call.profile))) return true;
   for (const crop of crops) {
     const [share = 1] = await sharesOrNot(await lookAt(call, crop), [target]);
     if (share >= call.settings.threshold) return true;

@@ -1,11 +1,12 @@
 // Among twins a model may point between two, or take x from one and y from another. A look at one alone settles it.
-import { centreOf, type Rectangle, type Size } from '../base/geometry.js';
+import { centreOf, moved, type Rectangle, type Size } from '../base/geometry.js';
 import { cut, paint, wholeOf } from '../image/colours.js';
 import { type Pixels, rowOf } from '../image/pixels.js';
 import { viewOf } from '../image/scaling.js';
 import { stretch } from '../image/view.js';
 import type { Call } from './call.js';
 import { Look } from './look.js';
+import { closerBudgetOf } from './magnification.js';
 import { sharesOrNot } from './presence.js';
 import { windowAt } from './windows.js';
 
@@ -25,11 +26,11 @@ export interface Isolated {
  */
 export async function passesAlone(call: Call, target: string, { box, background, erased }: Isolated): Promise<boolean> {
   const { frame, family, profile, settings } = call;
-  const budget = profile.zoomImageTokens ?? profile.maxImageTokens;
+  const budget = closerBudgetOf(profile);
   const size = viewOf(SCREEN_SHAPE, family.cell, budget, budget);
   const shown = windowAt(centreOf(box), size, box);
   const piece = cut(frame.pixels, shown);
-  if (erased) paint(piece, { ...erased.box, x: erased.box.x - shown.x, y: erased.box.y - shown.y }, erased.colour);
+  if (erased) paint(piece, moved(erased.box, { x: -shown.x, y: -shown.y }), erased.colour);
 
   const screen: Pixels = { ...size, data: new Uint8Array(3 * size.width * size.height), stride: 3 * size.width };
   paint(screen, wholeOf(screen), background);

@@ -30,6 +30,11 @@ function longestSide(last: Sizes, view: Size, side: keyof Size): number {
   return Math.floor(exact + ROUNDING_SLACK);
 }
 
+/** The image tokens of a look at a small part of a frame. */
+export function closerBudgetOf({ zoomImageTokens, maxImageTokens }: Budgets): number {
+  return zoomImageTokens ?? maxImageTokens;
+}
+
 export function firstViewOf(window: Size, cell: number, { maxImageTokens, minImageTokens }: Budgets): Size {
   return viewOf(window, cell, maxImageTokens, minImageTokens);
 }

@@ -8,6 +8,7 @@ import {
   distance,
   grown,
   intersection,
+  nearestIn,
   type Point,
   pixelAt,
   type Rectangle,
@@ -162,8 +163,8 @@ async function marksWithin(pixels: Pixels, point: Point, tolerance: number): Pro
   return fill ? marksOn(pixels, fill, point, tolerance) : { mark: fixedMarkAt(pixels, point) };
 }
 
-export async function marksAt(pixels: Pixels, { x, y }: Point): Promise<Marks> {
-  const point = pixelAt({ x: Math.min(x, pixels.width - 1), y: Math.min(y, pixels.height - 1) });
+export async function marksAt(pixels: Pixels, at: Point): Promise<Marks> {
+  const point = pixelAt(nearestIn(wholeOf(pixels), at));
   const marks = await marksWithin(pixels, point, TOLERANCE);
   if (marks.mark || marks.container) return marks;
   // What has no end at so fine a tolerance is the page's own texture.

@@ -97,8 +97,12 @@ export function shortDigest(digest: string): string {
   return digest.slice(0, 16);
 }
 
+export function nameFor(question: Question, pictureDigest: string): string {
+  return `${keyOf(question)}-${shortDigest(pictureDigest)}.json`;
+}
+
 export function nameOf({ question, picture, answer }: Stored): string {
-  if (picture) return `${keyOf(question)}-${shortDigest(picture.digest)}.json`;
+  if (picture) return nameFor(question, picture.digest);
   return `${carriedKeyOf(question.target)}-${digestOf([question.prompt, answer])}.json`;
 }
 

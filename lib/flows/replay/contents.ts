@@ -33,7 +33,7 @@ export async function existingFolder(replay: string): Promise<Folder> {
 }
 
 /** Gives undefined if `work` fails, and adds the reason to `problems`, so that one bad file does not hide the rest. */
-export async function attempt<T>(file: string, work: Promise<T>, problems: Problem[]): Promise<T | undefined> {
+async function attempt<T>(file: string, work: Promise<T>, problems: Problem[]): Promise<T | undefined> {
   try {
     return await work;
   } catch (error) {
@@ -43,12 +43,9 @@ export async function attempt<T>(file: string, work: Promise<T>, problems: Probl
 }
 
 export async function readAnswers(folder: Folder, problems: Problem[]): Promise<Stored[]> {
-  const answers: Stored[] = [];
-  for (const name of await folder.answerNames()) {
-    const stored = await attempt(folder.answerPath(name), folder.read(name), problems);
-    if (stored) answers.push(stored);
-  }
-  return answers;
+  return folder.readEach(await folder.answerNames(), (message, file) => {
+    problems.push({ file, message });
+  });
 }
 
 /** Gives undefined if no replay file of an earlier release was named, or if it cannot be read. */

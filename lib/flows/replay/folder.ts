@@ -89,11 +89,11 @@ export class Folder {
     }
   }
 
-  /** Passes over damaged files with a warning, since each holds only one answer. */
-  async readEach(names: readonly string[], warn: (message: string) => void): Promise<Stored[]> {
+  /** Reports each damaged file and passes over it, since each holds only one answer. */
+  async readEach(names: readonly string[], report: (message: string, file: string) => void): Promise<Stored[]> {
     const answers: Stored[] = [];
     for (const name of names) {
-      const stored = await this.read(name).catch((error: Error) => warn(error.message));
+      const stored = await this.read(name).catch((error: Error) => report(error.message, this.answerPath(name)));
       if (stored) answers.push(stored);
     }
     return answers;

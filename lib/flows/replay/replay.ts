@@ -2,6 +2,7 @@
 import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { areaOf, type Rectangle } from '../../base/geometry.js';
+import { groupBy } from '../../base/group-by.js';
 import type { Frame } from '../../image/frame.js';
 import { pngOf } from '../../image/png.js';
 import type { CallSettings } from '../../options/locate.js';
@@ -12,10 +13,10 @@ import {
   carriedKeyOf,
   type Kind,
   keyOf,
+  nameFor,
   nameOf,
   type Question,
   type Stored,
-  shortDigest,
   storedOf,
 } from './answer.js';
 import { digestIn, Folder } from './folder.js';
@@ -48,12 +49,11 @@ export interface Recording {
 }
 
 function byKey(names: string[]): Map<string, string[]> {
-  const groups = new Map<string, string[]>();
-  for (const name of names) {
-    const [key = ''] = name.split('-');
-    if (!groups.get(key)?.push(name)) groups.set(key, [name]);
-  }
-  return groups;
+  return groupBy(names, (name) => name.slice(0, name.indexOf('-')));
+}
+
+function newestFirst(answers: Stored[]): Stored[] {
+  return answers.toSorted((a, b) => b.serial - a.serial);
 }
 
 function changedArea(changes: Rectangle[]): number {
@@ -93,10 +93,9 @@ export class Replay {
     holds = (_: Stored): boolean => true,
   ): Promise<Recalled<K>> {
     const { folder, warn } = this;
-    const key = keyOf(question);
     const isUsable = (stored: Stored): boolean => holds(stored) && this.#isClickable(stored, frame);
     const digest = await frame.digest();
-    const exact = await folder.read(`${key}-${shortDigest(digest)}.json`);
+    const exact = await folder.read(nameFor(question, digest));
     if (exact?.picture?.digest === digest && isUsable(exact)) {
       // The answer may have been recorded before `replayFrames` was set.
       if (this.settings.replayFrames) await this.#writing(() => this.#keepFrame(frame));
@@ -104,7 +103,7 @@ export class Replay {
     }
 
     const names = await this.#listing();
-    const recorded = (await folder.readEach(names.get(key) ?? [], warn)).sort((a, b) => b.serial - a.serial);
+    const recorded = newestFirst(await folder.readEach(names.get(keyOf(question)) ?? [], warn));
     let nearest: Rectangle[] | undefined;
     for (const stored of recorded.filter(isUsable)) {
       const changes = await this.#changesSince(stored, frame);
@@ -123,9 +122,7 @@ export class Replay {
       const dropped: string[] = [];
       for (const recording of recordings) {
         const earlier = await folder.readEach(names.get(keyOf(recording.question)) ?? [], this.warn);
-        const others = earlier
-          .filter((each) => each.picture?.digest !== picture.digest)
-          .sort((a, b) => b.serial - a.serial);
+        const others = newestFirst(earlier.filter((each) => each.picture?.digest !== picture.digest));
         const stored = storedOf({ ...recording, picture, serial: (others[0]?.serial ?? 0) + 1 });
         await folder.writeAnswer(stored);
         dropped.push(...others.slice(MAX_ANSWERS - 1).map(nameOf));
